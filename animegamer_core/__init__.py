@@ -1,0 +1,6 @@
+"""AnimeGamer without a host: the nodes and the command line are both thin layers over this."""
+
+from .errors import AnimeGamerError
+
+__version__ = "0.1.0"
+__all__ = ["AnimeGamerError", "__version__"]

@@ -1,0 +1,144 @@
+"""The command line. A command's module is imported only when it runs, so --help is instant."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from importlib import import_module
+from io import TextIOWrapper
+from pathlib import Path
+from typing import NoReturn
+
+from .. import __version__
+from ..errors import AnimeGamerError
+from .report import Report
+
+_USER_MISTAKE, _INTERRUPTED = 2, 130
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise AnimeGamerError(f"{message}. See '{self.prog} --help'.")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):  # a Windows console may lack a name's letters
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        options = build_parser().parse_args(arguments)
+        with redirect_stdout(sys.stderr):
+            report: Report = import_module(f".{options.module}", __package__).run(options)
+    except AnimeGamerError as error:
+        print(f"animegamer: {error}", file=sys.stderr)
+        return _USER_MISTAKE
+    except KeyboardInterrupt:
+        print("animegamer: stopped. Run the same command to go on.", file=sys.stderr)
+        return _INTERRUPTED
+    print(json.dumps(report.data) if options.json else "\n".join(report.lines))
+    return report.status
+
+
+def build_parser() -> Parser:
+    parser = Parser("animegamer", description="Plays anime stories, turn by turn.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        name: str, module: str, summary: str, among: "argparse._SubParsersAction[Parser]" = commands
+    ) -> Parser:
+        added = among.add_parser(name, help=summary, description=summary)
+        added.add_argument("--json", action="store_true", help="print one JSON object")
+        added.set_defaults(module=module)
+        return added
+
+    _play(command("play", "play", "Play a script into a story folder."))
+    _check(command("check", "check", "Show each line of a script as it will be played."))
+    _import(command("import", "import_world", "Turn Tencent's released files into a world."))
+    kinds = commands.add_parser("train", help="Train a world.").add_subparsers(required=True)
+    _train_world(command("world", "train_world", "Train a world from a dataset folder.", kinds))
+    _evaluate(command("evaluate", "evaluate", "Grade a world on the starter's held-out stories."))
+    _world(command("doctor", "doctor", "Check this installation."))
+    return parser
+
+
+def _number(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and len(text) < 30 and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"use a whole number from {low} to {high}")
+        return int(text)
+
+    return parse
+
+
+def _world(parser: Parser) -> None:
+    parser.add_argument("--world", default="starter", help="a world's folder (default: starter)")
+
+
+def _playing(parser: Parser) -> None:
+    _world(parser)
+    add = parser.add_argument
+    add("--seed", type=_number(0, 2**64 - 1), default=0, help="each line's seed comes from it")
+    add(
+        "--quality",
+        choices=("auto", "reference", "balanced", "draft"),
+        default="auto",
+        help="auto is the world's own",
+    )
+    add("--history", type=_number(0, 4), default=4, help="earlier turns that the predictor reads")
+    add("--device", help="cpu, cuda, cuda:1 or mps (default: the best there is)")
+    add("--dtype", choices=("float32", "float16", "bfloat16"), help="default: chosen for each part")
+
+
+def _play(parser: Parser) -> None:
+    add = parser.add_argument
+    add("script", nargs="?", type=Path, help="a text file (default: the world's own example)")
+    add("--story", type=Path, default=Path("stories/my story"), help="default: %(default)s")
+    add("--from", dest="at", default="start", help="start, latest, or a turn's number or id")
+    add("--retake", default="", metavar="TURNS", help="draw these again, such as '2,5-7'")
+    _playing(parser)
+    add(
+        "--reading", choices=("last", "query"), default="last", help="positions to read the shot at"
+    )
+    add("--flow-table", default="standard", help="'standard' or 'demo app'")
+
+
+def _check(parser: Parser) -> None:
+    parser.add_argument("script", type=Path, help="a text file")
+    _world(parser)
+
+
+def _import(parser: Parser) -> None:
+    add = parser.add_argument
+    add("source", help="qiqi, sosuke, or a folder that holds the original's checkpoints")
+    add("--out", type=Path, required=True, help="the new world's folder")
+    add("--only", default="", metavar="NAME", help="which world, if the folder holds several")
+    add("--encoders", action="store_true", help="also get T5 and CLIP, or add them to --out")
+    add("--offline", action="store_true", help="download nothing; name what is missing")
+    add("--downloads", type=Path, metavar="DIR", help="default: .downloads, beside --out")
+    add("--delete-source", action="store_true", help="delete what was downloaded, once imported")
+    for option, what in {
+        "mistral": "the folder of Mistral-7B-Instruct-v0.1",
+        "tokenizer": "Mistral's tokenizer.model",
+        "vae": "3d-vae.pt, or the vae folder of CogVideoX-2b",
+        "t5": "the folder of T5 v1.1 XXL",
+        "t5-tokenizer": "T5's spiece.model",
+        "clip": "OpenCLIP ViT-B-16 (laion2b_s34b_b88k)",
+    }.items():
+        add(f"--{option}", type=Path, metavar="PATH", help=what)
+
+
+def _train_world(parser: Parser) -> None:
+    add = parser.add_argument
+    add("dataset", type=Path, help="a folder of clips, with clips.csv")
+    add("--out", type=Path, required=True, help="the new world's folder")
+    add("--work", type=Path, help="for checkpoints (default: --out with '.work' added)")
+    add("--phase", action="append", default=[], help="train only this, and what it builds on")
+    add("--mixed-precision", choices=("no", "fp16", "bf16"), help="default: accelerate's setting")
+    add("--save-every", type=_number(0, 86_400), default=60, metavar="SECONDS", help="default: 60")
+
+
+def _evaluate(parser: Parser) -> None:
+    parser.add_argument("--turns", type=_number(1, 100_000), default=320, help="default: 320")
+    _playing(parser)

@@ -1,0 +1,66 @@
+"""animegamer play"""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from tqdm import tqdm
+
+from ..errors import AnimeGamerError, quoted
+from ..play.player import Played, Settings, play_script
+from ..story.script import Script, parse_script, parse_turn_numbers, read_script
+from ..story.stats import Changes
+from ..story.story import Story
+from ..weights.world import World
+from .options import local_runtime, open_world
+from .report import Report
+
+
+def run(options: Namespace) -> Report:
+    world = open_world(options)
+    script = read_script(options.script) if options.script else _example(world)
+    settings = Settings(
+        seed=options.seed,
+        quality=options.quality,
+        history=options.history,
+        reading="query positions" if options.reading == "query" else "last positions",
+        flow_table=options.flow_table,
+        retakes=parse_turn_numbers(options.retake, len(script)),
+    )
+    story = Story.open(options.story.absolute(), options.at)
+    playing = play_script(world, story, script, settings, local_runtime(options))
+    turns = list(tqdm(playing, "Playing", len(script), unit="turn", leave=False, disable=None))
+    return Report(
+        {"story": str(story.folder), "turns": [_data(played) for played in turns]},
+        [_summary(played) for played in turns],
+    )
+
+
+def _example(world: World) -> Script:
+    if not world.spec.examples:
+        raise AnimeGamerError(f"The world {quoted(world.spec.name)} has no example. Give a script.")
+    return parse_script("\n".join(world.spec.examples))
+
+
+def _data(played: Played) -> dict[str, object]:
+    turn = played.turn
+    return {
+        "id": turn.id,
+        "instruction": turn.instruction,
+        "seed": turn.take and turn.take.seed,
+        "motion": turn.motion,
+        "changes": asdict(turn.changes or Changes()),
+        "stats": turn.stats.of_lead,
+        "video": str(played.video),
+        "reused": played.reused,
+    }
+
+
+def _summary(played: Played) -> str:
+    turn = played.turn
+    changes = asdict(turn.changes or Changes()).items()
+    stats = ", ".join(f"{name} {turn.stats.of_lead[name]} ({points:+})" for name, points in changes)
+    return (
+        f"{turn.number}. {turn.instruction}\n"
+        f"   motion {turn.motion}; {turn.stats.lead}: {stats}\n"
+        f"   {played.video}{' (saved earlier)' * played.reused}"
+    )

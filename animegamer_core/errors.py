@@ -1,0 +1,24 @@
+"""The one error type for problems that a user can fix."""
+
+from collections.abc import Iterable
+
+
+class AnimeGamerError(Exception):
+    """Its message is one line that names the cause and the fix."""
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    """A user's text, made safe to put in a one-line message."""
+    return repr(text if len(text) <= limit else text[:limit] + "…")
+
+
+def listed(names: Iterable[object], limit: int = 12) -> str:
+    words = [str(name) for name in names]
+    more = f" and {len(words) - limit} more" if len(words) > limit else ""
+    return ", ".join(words[:limit]) + more
+
+
+def first_line(error: BaseException) -> str:
+    """What a library had to say, for quoting inside our own message."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:200].rstrip(".") if lines else type(error).__name__

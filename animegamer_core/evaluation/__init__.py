@@ -1,0 +1,1 @@
+"""Measures a world from instruction text to pixels."""

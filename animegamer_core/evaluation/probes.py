@@ -1,0 +1,44 @@
+"""Decodes one shot again with one thing changed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..media.pictures import Pixels, frame_difference
+from ..play.decode import draw_frames, motion_conditions
+from ..play.runtime import Runtime
+from ..story.shot import Shot
+from ..weights.world import World
+
+_VISIBLE_CHANGE = 32  # of 255, in some channel
+
+
+def movement_by_level(
+    world: World, shots: Sequence[Shot], quality: str, runtime: Runtime
+) -> list[float]:
+    """The mean change of a pixel between frames, at motion levels 1 to 5."""
+
+    def movement(seed: int, shot: Shot, level: int) -> float:
+        return frame_difference(_draw(world, shot, level, seed, quality, runtime))
+
+    return [
+        round(float(np.mean([movement(*each, level) for each in enumerate(shots)])), 3)
+        for level in range(1, 6)
+    ]
+
+
+def seed_difference(world: World, shots: Sequence[Shot], quality: str, runtime: Runtime) -> float:
+    """The share of pixels that two seeds colour visibly differently."""
+    shares = []
+    for number, shot in enumerate(shots):
+        one, other = (_draw(world, shot, 3, 2 * number + k, quality, runtime) for k in (0, 1))
+        shares.append((np.abs(one.astype(np.int16) - other).max(-1) > _VISIBLE_CHANGE).mean())
+    return round(float(np.mean(shares)), 4)
+
+
+def _draw(
+    world: World, shot: Shot, level: int, seed: int, quality: str, runtime: Runtime
+) -> Pixels:
+    return draw_frames(
+        world, motion_conditions(world, shot, level, runtime), seed, quality, runtime
+    )

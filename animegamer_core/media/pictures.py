@@ -1,0 +1,45 @@
+"""Frames are uint8 arrays [frames, h, w, 3]. These move them between sizes and into tensors."""
+
+import numpy as np
+import torch
+from einops import rearrange
+from numpy.typing import NDArray
+from PIL import Image
+from torch import Tensor
+
+Pixels = NDArray[np.uint8]
+
+
+def to_signed(frames: Pixels | Tensor) -> Tensor:
+    """[..., h, w, 3] in 0..255 to [..., 3, h, w] in -1..1."""
+    return rearrange(torch.as_tensor(frames), "... h w c -> ... c h w") / 127.5 - 1
+
+
+def from_signed(video: Tensor) -> Pixels:
+    levels = ((video.float() + 1) * 127.5).round().clamp(0, 255)
+    return rearrange(levels, "... c h w -> ... h w c").to("cpu", torch.uint8).contiguous().numpy()
+
+
+def to_rgb(picture: Pixels) -> Pixels:
+    """Grey or RGB, with or without alpha, as RGB on white."""
+    image = Image.fromarray(picture[..., 0] if picture.shape[2:] == (1,) else picture)
+    white = Image.new("RGBA", image.size, "white")
+    return np.array(Image.alpha_composite(white, image.convert("RGBA")).convert("RGB"))
+
+
+def resize(picture: Pixels, height: int, width: int) -> Pixels:
+    """Stretches the whole picture. Shrinking averages areas, which undoes `enlarge` exactly."""
+    if picture.shape[:2] == (height, width):
+        return picture
+    shrinking = height <= picture.shape[0] and width <= picture.shape[1]
+    method = Image.Resampling.BOX if shrinking else Image.Resampling.BICUBIC
+    return np.array(Image.fromarray(picture).resize((width, height), method))
+
+
+def enlarge(frames: Pixels, scale: int) -> Pixels:
+    return frames.repeat(scale, axis=-3).repeat(scale, axis=-2)
+
+
+def frame_difference(frames: Pixels) -> float:
+    """How much a clip moves: the mean change of a pixel from frame to frame, in 0..255."""
+    return float(np.abs(np.diff(frames.astype(np.int16), axis=0)).mean())

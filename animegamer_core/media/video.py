@@ -1,0 +1,89 @@
+"""Video files, through PyAV."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from fractions import Fraction
+from io import BytesIO
+from itertools import chain, islice
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from ..errors import AnimeGamerError, first_line
+from ..files import atomic_path
+from .pictures import Pixels, resize
+
+_BT709 = 1
+
+
+def write_video(path: Path, frames: Iterable[Pixels], fps: float) -> None:
+    """H.264 that browsers and editors play, good enough to keep pixel art crisp."""
+    frames = iter(frames)
+    first = next(frames)
+    height, width = (side + side % 2 for side in first.shape[:2])  # 4:2:0 needs even sides
+    with atomic_path(path) as scratch, av.open(str(scratch), "w", format="mp4") as container:
+        options = {"crf": "12", "preset": "veryfast"}
+        stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
+        stream.height, stream.width, stream.pix_fmt = height, width, "yuv420p"
+        codec = stream.codec_context
+        codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+        codec.color_range = ColorRange.MPEG
+        for picture in chain([first], frames):
+            padding = ((0, height - picture.shape[0]), (0, width - picture.shape[1]), (0, 0))
+            frame = av.VideoFrame.from_ndarray(np.pad(picture, padding, "edge"), format="rgb24")
+            # AREA keeps a block's colour from ringing into its neighbours.
+            frame = frame.reformat(
+                format="yuv420p",
+                dst_colorspace=Colorspace.ITU709,
+                dst_color_range=ColorRange.MPEG,
+                interpolation="AREA",
+            )
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+
+
+def write_lossless(path: Path, frames: Pixels, fps: int) -> None:
+    """Matroska with every pixel exact, for training data."""
+    with av.open(str(path), "w", format="matroska") as container:
+        options = {"qp": "0", "preset": "ultrafast", "threads": "1"}
+        stream = container.add_stream("libx264rgb", fps, options)
+        assert isinstance(stream, av.VideoStream)
+        stream.height, stream.width, stream.pix_fmt = *frames.shape[1:3], "rgb24"
+        for picture in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
+        container.mux(stream.encode())
+
+
+def read_video(
+    source: Path | BytesIO, limit: int | None = None, size: tuple[int, int] | None = None
+) -> Pixels:
+    """The first `limit` frames, stretched to `size` (height, width) if one is given."""
+    name = source if isinstance(source, Path) else "the video"
+    try:
+        with av.open(str(source) if isinstance(source, Path) else source, "r") as container:
+            decoded = islice(container.decode(video=0), limit) if container.streams.video else ()
+            converter = VideoReformatter()  # costs more to set up than a small frame to convert
+            pictures = (_upright(frame, converter) for frame in decoded)
+            frames = [resize(picture, *size) if size else picture for picture in pictures]
+    except av.FFmpegError as error:
+        raise AnimeGamerError(
+            f"Can't read {name}: {error.strerror or first_line(error)}. Use a video file that "
+            "plays, such as an H.264 MP4."
+        ) from error
+    if not frames:
+        raise AnimeGamerError(f"There are no frames in {name}. Use a video with a picture.")
+    return np.stack(frames)
+
+
+def is_h264_mp4(path: Path) -> bool:
+    with suppress(av.FFmpegError), av.open(str(path)) as container:
+        codecs = [stream.codec_context.name for stream in container.streams.video]
+        return path.suffix.lower() == ".mp4" and codecs == ["h264"]
+    return False
+
+
+def _upright(frame: av.VideoFrame, converter: VideoReformatter) -> Pixels:
+    picture = converter.reformat(frame, format="rgb24").to_ndarray().astype(np.uint8, copy=False)
+    return np.rot90(picture, round(frame.rotation / 90))

@@ -1,0 +1,1 @@
+"""The networks. No files, no story."""

@@ -1,0 +1,40 @@
+"""CogVideoX's transformer, conditioned on a shot and on how much the clip moves."""
+
+from diffusers import CogVideoXTransformer3DModel
+from diffusers.models.embeddings import TimestepEmbedding, Timesteps
+from torch import Tensor, nn
+
+from .sizes import DenoiserSize, LatentShape, ShotSize
+
+
+class Denoiser(CogVideoXTransformer3DModel):
+    def __init__(self, size: DenoiserSize, shot: ShotSize, latent: LatentShape) -> None:
+        super().__init__(
+            num_layers=size.layers,
+            num_attention_heads=size.heads,
+            attention_head_dim=shot.width // size.heads,
+            time_embed_dim=size.time_width,
+            text_embed_dim=shot.width,
+            max_text_seq_length=shot.tokens,
+            in_channels=latent.channels,
+            out_channels=latent.channels,
+            sample_frames=latent.frames,
+            temporal_compression_ratio=1,  # so that sample_frames counts latent frames
+            sample_height=latent.height,
+            sample_width=latent.width,
+            patch_size=size.patch,
+            spatial_interpolation_scale=size.spatial_interpolation,
+        )
+        # Where AnimeGamer departs from CogVideoX-2B.
+        self.patch_embed.text_proj = nn.Identity()
+        positions = self.patch_embed.pos_embedding.float()  # stored with the weights, and trainable
+        del self.patch_embed.pos_embedding
+        self.patch_embed.pos_embedding = nn.Parameter(positions)
+        self.ofs_proj = Timesteps(shot.width, flip_sin_to_cos=True, downscale_freq_shift=0)
+        self.ofs_embedding = TimestepEmbedding(shot.width, size.time_width)
+        self.norm_out.norm.eps = 1e-6
+
+    def forward(self, latents: Tensor, timesteps: Tensor, shots: Tensor, flows: Tensor) -> Tensor:
+        """Latents are [batch, frames, channels, h, w]. Gives v or x0, as the world was trained."""
+        output: Tensor = super().forward(latents, shots, timesteps, ofs=flows, return_dict=False)[0]
+        return output

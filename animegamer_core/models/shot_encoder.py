@@ -1,0 +1,98 @@
+"""A frame and an action become a shot: T5 and CLIP features, projected and joined."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers import CLIPVisionConfig, CLIPVisionModel, T5Config, T5EncoderModel
+
+from .sizes import ImageEncoderSize, ShotSize, TextEncoderSize
+
+_CLIP_MEAN = (0.48145466, 0.4578275, 0.40821073)
+_CLIP_STD = (0.26862954, 0.26130258, 0.27577711)
+
+
+def mlp(source: int, target: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(source, target), nn.GELU(), nn.Linear(target, target))
+
+
+class ShotProjection(nn.Module):
+    def __init__(self, size: ShotSize) -> None:
+        super().__init__()
+        self.size = size
+        self.text = mlp(size.text_features, size.width)
+        self.text_norm = nn.LayerNorm(size.width)
+        self.image = mlp(size.image_features, size.width)
+        self.image_norm = nn.LayerNorm(size.width)
+
+    def forward(self, text_features: Tensor, image_features: Tensor) -> Tensor:
+        text = self.text_norm(self.text(text_features))
+        image = self.image_norm(self.image(image_features))
+        return torch.cat([text, image], dim=-2)
+
+    def unconditional(self, device: torch.device, dtype: torch.dtype) -> Tensor:
+        """The shot that guidance steers away from: zero features, not a zero shot."""
+        size = self.size
+        text = torch.zeros(size.text_tokens, size.text_features, device=device, dtype=dtype)
+        image = torch.zeros(size.image_tokens, size.image_features, device=device, dtype=dtype)
+        shot: Tensor = self(text, image)
+        return shot
+
+
+class TextEncoder(nn.Module):
+    def __init__(self, size: TextEncoderSize) -> None:
+        super().__init__()
+        config = T5Config(
+            vocab_size=size.vocabulary,
+            d_model=size.width,
+            num_layers=size.layers,
+            num_heads=size.heads,
+            d_kv=size.head_width,
+            d_ff=size.mlp_width,
+            feed_forward_proj="gated-gelu",
+            dropout_rate=0.0,
+        )
+        self.t5 = T5EncoderModel(config)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        # No attention mask: the decoder was trained on features that attend to the padding.
+        features: Tensor = self.t5(input_ids=ids).last_hidden_state
+        return features
+
+
+class ImageEncoder(nn.Module):
+    def __init__(self, size: ImageEncoderSize) -> None:
+        super().__init__()
+        self.size = size
+        config = CLIPVisionConfig(
+            hidden_size=size.width,
+            num_hidden_layers=size.layers,
+            num_attention_heads=size.heads,
+            intermediate_size=size.mlp_width,
+            image_size=size.image,
+            patch_size=size.patch,
+            hidden_act="gelu",
+        )
+        self.clip = CLIPVisionModel(config)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """Takes the output of `clip_pixels`; gives the patch features of the last layer but one."""
+        features: Tensor = self.clip(pixels, output_hidden_states=True).hidden_states[-2]
+        return features[:, 1:]
+
+
+def clip_pixels(pictures: Tensor, side: int) -> Tensor:
+    """[batch, 3, h, w] in -1..1, squeezed whole into CLIP's square the way the original does it."""
+    if max(pictures.shape[-2:]) > side:
+        pictures = _blur_rows(_blur_rows(pictures, side).mT, side).mT
+    square = F.interpolate(pictures, (side, side), mode="bicubic", align_corners=True)
+    mean, std = (square.new_tensor(values)[:, None, None] for values in (_CLIP_MEAN, _CLIP_STD))
+    return ((square + 1) / 2 - mean) / std
+
+
+def _blur_rows(pictures: Tensor, side: int) -> Tensor:
+    sigma = max((pictures.shape[-1] / side - 1) / 2, 0.001)
+    radius = int(max(4 * sigma, 3)) // 2
+    offsets = torch.arange(-radius, radius + 1).to(pictures)
+    kernel = torch.softmax(-(offsets**2) / (2 * sigma**2), dim=0)
+    padded = F.pad(pictures, (radius, radius, 0, 0), mode="reflect")
+    return F.conv2d(padded, kernel.expand(3, 1, 1, -1), groups=3)

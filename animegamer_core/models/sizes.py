@@ -1,0 +1,93 @@
+"""The sizes that tell one world's networks from another's. Defaults are Tencent's release."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+ShotReading = Literal["last positions", "query positions"]
+
+
+@dataclass(frozen=True)
+class ShotSize:
+    text_tokens: int = 30
+    image_tokens: int = 196
+    width: int = 1920  # also the denoiser's width
+    text_features: int = 4096
+    image_features: int = 768
+
+    @property
+    def tokens(self) -> int:
+        return self.text_tokens + self.image_tokens
+
+
+@dataclass(frozen=True)
+class TextEncoderSize:
+    vocabulary: int = 32128
+    width: int = 4096
+    layers: int = 24
+    heads: int = 64
+    head_width: int = 64
+    mlp_width: int = 10240
+
+
+@dataclass(frozen=True)
+class ImageEncoderSize:
+    width: int = 768
+    layers: int = 12
+    heads: int = 12
+    mlp_width: int = 3072
+    image: int = 224
+    patch: int = 16
+
+
+@dataclass(frozen=True)
+class PredictorSize:
+    text_vocabulary: int = 32000  # control tokens come after these
+    width: int = 4096
+    layers: int = 32
+    heads: int = 32
+    key_value_heads: int = 8
+    mlp_width: int = 14336
+    norm_eps: float = 1e-5
+    rope_theta: float = 10000.0
+    context: int = 4096
+    readings: tuple[ShotReading, ...] = ("last positions", "query positions")
+
+
+@dataclass(frozen=True)
+class DenoiserSize:
+    layers: int = 30
+    heads: int = 30
+    time_width: int = 512
+    patch: int = 2
+    spatial_interpolation: float = 1.875
+    prediction: Literal["v", "x0"] = "v"
+
+
+@dataclass(frozen=True)
+class LatentShape:
+    frames: int = 5
+    channels: int = 16
+    height: int = 60
+    width: int = 90
+
+    @property
+    def dims(self) -> tuple[int, int, int, int]:
+        return self.frames, self.channels, self.height, self.width
+
+
+@dataclass(frozen=True)
+class VaeSize:
+    kind: Literal["cogvideox"] = "cogvideox"
+    widths: tuple[int, ...] = (128, 256, 256, 512)
+    layers: int = 3
+    norm_groups: int = 32
+    scale: float = 1.15258426
+
+
+@dataclass(frozen=True)
+class PaletteCodecSize:
+    kind: Literal["palette"] = "palette"
+    colours: int = 256
+    width: int = 384
+    layers: int = 2
+    pixel_width: int = 16

@@ -1,0 +1,1 @@
+"""The steps of a turn, shared by the nodes and the command line."""

@@ -1,0 +1,84 @@
+"""Plays a whole script into a story, as the loop does in ComfyUI."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..errors import AnimeGamerError
+from ..files import digest
+from ..models.sizes import ShotReading
+from ..story.reuse import Method, Run
+from ..story.script import Script
+from ..story.stats import MAX_HISTORY, Rules
+from ..story.story import Cue, Story
+from ..story.turn import Turn
+from ..weights.world import World
+from .decode import draw_frames, motion_conditions, resolve_quality, write_clip
+from .predict import predict_turn
+from .runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int = 0
+    quality: str = "auto"
+    history: int = MAX_HISTORY
+    reading: ShotReading = "last positions"
+    flow_table: str = "standard"
+    rules: Rules = field(default_factory=Rules)
+    retakes: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True)
+class Played:
+    turn: Turn
+    video: Path
+    reused: bool
+
+
+def resolve_script(world: World, script: Script) -> Script:
+    """Each line as it will be played. A mistake in the last is found before the first is drawn."""
+    resolved = []
+    for line in script:
+        try:
+            resolved.append(replace(line, instruction=str(world.resolve(line.instruction))))
+        except AnimeGamerError as error:
+            raise AnimeGamerError(f"Line {line.number}: {error}") from error
+    return tuple(resolved)
+
+
+def play_script(
+    world: World, story: Story, script: Script, settings: Settings, runtime: Runtime
+) -> Iterator[Played]:
+    """Yields each turn once it is safely saved."""
+    resolve_script(world, script)
+    choices = settings.history, settings.reading, settings.flow_table, asdict(settings.rules)
+    method = Method(digest(world.fingerprint, choices), resolve_quality(world, settings.quality))
+    run = Run(script, settings.seed, method, settings.retakes)
+    for index in range(len(script)):
+        story = run.advance(story, index)
+        if cue := story.cue:
+            story = _play_line(world, story, cue, settings, runtime)
+        (turn,) = story.turns(last=1)
+        if index + 1 == len(script):
+            story.store.leave_at(turn.id)
+        yield Played(turn, story.store.path(turn.takes[turn.picked].file), reused=cue is None)
+
+
+def _play_line(world: World, story: Story, cue: Cue, settings: Settings, runtime: Runtime) -> Story:
+    text = cue.line.instruction
+    predicted = predict_turn(world, story, text, runtime, settings.history, settings.reading)
+    shot, motion = predicted.shot, predicted.motion
+    conditions = motion_conditions(world, shot, motion, runtime, settings.flow_table)
+    frames = draw_frames(world, conditions, cue.take_seed, cue.quality, runtime)
+    with TemporaryDirectory() as scratch:
+        write_clip(world, frames, video := Path(scratch, "clip.mp4"))
+        return story.record(
+            str(predicted.instruction),
+            video=video,
+            shot=shot,
+            motion=motion,
+            effect=predicted.effect,
+            stats=story.stats_after(predicted.effect, settings.rules),
+        )

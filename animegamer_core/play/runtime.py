@@ -1,0 +1,56 @@
+"""What playing needs from whoever owns the GPU."""
+
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from ..errors import AnimeGamerError
+from ..media.pictures import Pixels
+from ..weights.parts import SMALL_BYTES, M, Part
+from ..weights.world import World
+
+T = TypeVar("T", covariant=True)
+
+
+@dataclass(frozen=True)
+class Ready(Generic[T]):
+    """A module that can run now, and what its inputs must be."""
+
+    module: T
+    device: torch.device
+    dtype: torch.dtype
+
+    def put(self, tensor: Tensor) -> Tensor:
+        return tensor.to(self.device, self.dtype)
+
+
+class Runtime(Protocol):
+    def ready(self, world: World, part: Part[M]) -> Ready[M]:
+        """May take the part before it off the device."""
+
+    def progress(self, done: int, total: int, preview: Pixels | None = None) -> None:
+        """Raises if the user has cancelled."""
+
+
+def pick_dtype(
+    world: World, part: Part[nn.Module], device: torch.device, bf16: bool
+) -> torch.dtype:
+    """Half precision only where the memory matters. `bf16` is whether a GPU can do it."""
+    if world.stored_bytes(part) < SMALL_BYTES:
+        return torch.float32
+    if device.type == "cpu":
+        return torch.bfloat16
+    return part.half if bf16 else torch.float16
+
+
+def checked(output: Tensor, part: Part[nn.Module], dtype: torch.dtype) -> Tensor:
+    """In float32, and never the NaN that would become a black video."""
+    if not output.isfinite().all():
+        name = str(dtype).removeprefix("torch.")
+        fix = "Remove any LoRA or patch; if it goes on, the world's files are damaged."
+        if dtype != torch.float32:
+            fix = "Start ComfyUI with --force-fp32, or give the command --dtype float32."
+        raise AnimeGamerError(f"The {part.name} gave NaN in {name}. {fix}")
+    return output.float()

@@ -1,0 +1,1 @@
+"""Schedules, guidance and the solver, as functions over a denoise callable."""

@@ -1,0 +1,1 @@
+"""The starter world's drawing code. It makes training data and judges clips; it never plays."""

@@ -1,0 +1,84 @@
+"""Draws the starter's training data as an ordinary dataset folder."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from random import Random
+
+from ..files import write_bytes
+from ..media.video import write_lossless
+from ..story.labels import Labels
+from ..story.table import TABLE_FILE, Row, write_table
+from .actions import ACTIONS, LEVELS, paths
+from .clips import Scene, draw_clip
+from .colours import SCARVES
+from .costumes import CAST, Costume, random_costume, random_name
+from .scenery import DUSK, PLACES, SKIES, TIMES
+from .stories import OUTFITS, VOCABULARY, training_story
+
+_FPS = 8
+_GUESTS = 12
+_UNLABELLED_SHARE = 0.15
+
+EXAMPLES = (
+    "Character: Mira with red scarf; Motion: wave; Background: day town.",
+    "Character: Mira and Tomo; Motion: steadily talk; Background: day meadow.",
+    "Character: Mira; Motion: quickly run; Background: day beach.",
+    "Character: Mira; Motion: wildly fly; Background: night mountain.",
+    "Character: Mira; Motion: quickly dance; Background: night town.",
+    "Character: Mira; Motion: gently sleep; Background: night meadow.",
+)
+
+
+def scene_for(labels: Labels, random: Random, costumes: dict[str, Costume] = CAST) -> Scene:
+    action = VOCABULARY.action(labels.instruction.motion)
+    time, place = labels.instruction.background.split()
+    cast = tuple((costumes[member.name], OUTFITS.get(member.outfit, "")) for member in labels.cast)
+    path = random.choice(paths(action, labels.motion))
+    return Scene(cast, action, labels.motion, place, time, path, random.choice(SKIES))
+
+
+def write_dataset(folder: Path, turns: int, seed: int = 0) -> None:
+    (folder / "clips").mkdir(parents=True, exist_ok=True)
+    rows: list[Row] = []
+    for story, labels, scene in _footage(turns, Random(seed)):
+        rows.append(Row(f"clips/{len(rows):06}.mkv", story, labels))
+        write_lossless(folder / rows[-1].clip, draw_clip(scene), _FPS)
+    write_table(folder / TABLE_FILE, rows)
+    world = {
+        "name": "starter",
+        "description": "A pixel-art demo world that plays on any machine.",
+        "vocabulary": asdict(VOCABULARY),
+        "examples": EXAMPLES,
+    }
+    write_bytes(folder / "recipe.json", json.dumps({"world": world}, indent=2).encode())
+
+
+def _footage(turns: int, random: Random) -> Iterator[tuple[str, Labels | None, Scene]]:
+    # Guests leave the networks room for characters that users add later.
+    guests = {random_name(random): random_costume(random) for _ in range(_GUESTS)}
+    told = number = 0
+    while told < turns:
+        story = training_story(random, list(guests))
+        told, number = told + len(story), number + 1
+        for labels in story:
+            yield f"story {number}", labels, scene_for(labels, random, CAST | guests)
+    for _ in range(int(turns * _UNLABELLED_SHARE)):
+        yield "", None, _stranger(random)
+
+
+def _stranger(random: Random) -> Scene:
+    """Costumes, weather and light that only the codec has to know."""
+    action, level = random.choice(list(ACTIONS)), random.choice(LEVELS)
+    cast = tuple(
+        (random_costume(random), random.choice(["", "", *SCARVES]))
+        for _ in range(ACTIONS[action].cast)
+    )
+    place, time = random.choice(list(PLACES)), random.choice([*TIMES, DUSK])
+    path, sky = random.choice(paths(action, level)), random.choice(SKIES)
+    scene = Scene(cast, action, level, place, time, path, sky)
+    if random.random() < 0.25:
+        regulars = tuple((random.choice(list(CAST.values())), scarf) for _, scarf in cast)
+        return replace(scene, cast=regulars, weather=random.choice(["rain", "snow"]))
+    return scene

@@ -1,0 +1,1 @@
+"""Instructions, scripts, stats and saved stories. No models."""

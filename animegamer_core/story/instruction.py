@@ -1,0 +1,88 @@
+"""Who does what where: `Character: Mira; Motion: quickly run; Background: day beach.`"""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from ..errors import AnimeGamerError, quoted
+
+FORM = "Character: who; Motion: what; Background: where."
+PARTS = ("character", "motion", "background")
+MAX_LENGTH = 2000
+
+# Full-width marks are what Chinese and Japanese keyboards type.
+_PART_LABEL = re.compile(r"(?:^|[;；,，.。|\s])(character|motion|background)s?\s*[:：]", re.I)
+_PUNCTUATION = " ;；,，.。|"
+
+
+@dataclass(frozen=True)
+class CastMember:
+    name: str
+    outfit: str = ""  # "with red scarf"
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.outfit}".strip()
+
+
+@dataclass(frozen=True)
+class Instruction:
+    character: str
+    motion: str
+    background: str
+
+    def __str__(self) -> str:
+        return f"Character: {self.character}; Motion: {self.motion}; Background: {self.background}."
+
+    @property
+    def cast(self) -> tuple[CastMember, ...]:
+        return parse_cast(self.character)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(member.name for member in self.cast))
+
+
+def parse_cast(text: str) -> tuple[CastMember, ...]:
+    members = []
+    for member in re.split(r" and | & |, ", text, flags=re.I):
+        name, *outfit = re.split(r" (?=with )", member, maxsplit=1, flags=re.I)
+        members.append(CastMember(name.strip(), "".join(outfit).strip()))
+    return tuple(members)
+
+
+def tidy(text: str) -> str:
+    """The text on one line, without the invisible characters that pasting brings along."""
+    if len(text) > MAX_LENGTH:
+        raise AnimeGamerError(
+            f"The instruction has {len(text):,} characters. Shorten it to {MAX_LENGTH:,} or fewer."
+        )
+    visible = re.sub("[\ufeff\u200b\u200e\u200f\ud800-\udfff]", "", text)
+    line = " ".join(unicodedata.normalize("NFC", visible).split())
+    if not line:
+        raise AnimeGamerError(f"The instruction is empty. Write one like: {FORM}")
+    return line
+
+
+def has_parts(text: str) -> bool:
+    """Whether the text is meant as an instruction, rather than as a free prompt."""
+    return len(_PART_LABEL.findall(text)) > 1 or text.casefold().startswith("character:")
+
+
+def parse_instruction(text: str) -> Instruction:
+    """Reads the three parts, in any order or case."""
+    line = tidy(text)
+    before, *pieces = _PART_LABEL.split(line)
+    parts: dict[str, str] = {}
+    for label, value in zip(pieces[::2], pieces[1::2], strict=True):
+        if label.casefold() in parts:
+            raise AnimeGamerError(
+                f"{quoted(line)} has {label.title()} twice. Give one instruction for each turn."
+            )
+        parts[label.casefold()] = value.strip(_PUNCTUATION)
+    if missing := [part.title() for part in PARTS if not parts.get(part)]:
+        raise AnimeGamerError(f"{quoted(line)} has no {' or '.join(missing)}. Write it as: {FORM}")
+    if before.strip():
+        raise AnimeGamerError(
+            f"Remove {quoted(before.strip())} from the start. The form is: {FORM}"
+        )
+    return Instruction(*(parts[part] for part in PARTS))

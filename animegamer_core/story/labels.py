@@ -1,0 +1,25 @@
+"""The truth about a clip, for training and for grading."""
+
+from dataclasses import dataclass
+
+from .instruction import CastMember, Instruction
+from .stats import Changes
+
+
+@dataclass(frozen=True)
+class Labels:
+    instruction: Instruction
+    cast: tuple[CastMember, ...]  # as seen, with outfits that the instruction leaves unsaid
+    motion: int
+    changes: Changes
+    memory: int = 0  # how many earlier turns it takes to know `cast`
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What a judge made out in a clip. Empty where it recognised nothing."""
+
+    background: str = ""
+    cast: tuple[CastMember, ...] = ()
+    action: str = ""
+    motion: int = 0

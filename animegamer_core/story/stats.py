@@ -1,0 +1,80 @@
+"""Stamina, social and entertainment, and how a turn changes them."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from ..errors import AnimeGamerError
+
+STAT_NAMES = ("stamina", "social", "entertainment")
+LOWEST, HIGHEST = 0, 100
+DEFAULT_START = 50
+DEFAULT_MOTION = 3  # what history assumes for a turn that recorded none
+MAX_HISTORY = 4  # earlier turns that the predictor reads
+NAMELESS = "Player"  # owns the stats until an instruction names someone
+
+Sheet = dict[str, int]  # one owner's stats, by name
+Points = Annotated[int, Field(ge=-5, le=5)]
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The predictor's raw verdict on a turn: points from -5 to 5."""
+
+    stamina: Points = 0
+    social: Points = 0
+    entertainment: Points = 0
+
+    def states(self, motion: int) -> tuple[int, int, int, int]:
+        """With the motion level, in the order that the predictor reads and writes them."""
+        return motion, self.social, self.entertainment, self.stamina
+
+
+@dataclass(frozen=True)
+class Effect:
+    changes: Changes
+    cast: tuple[str, ...]  # whom they happen to, the lead first
+
+
+@dataclass(frozen=True)
+class Rules:
+    step: int = 5  # how much one point of change is worth
+    idle_decay: int = 0  # lost by each stat that a turn leaves alone
+
+
+@dataclass(frozen=True)
+class Stats:
+    owners: dict[str, Sheet]
+    lead: str
+
+    def __post_init__(self) -> None:
+        if self.lead not in self.owners:
+            raise ValueError("the lead has no stats")
+        if any(name not in sheet for sheet in self.owners.values() for name in STAT_NAMES):
+            raise ValueError("a stat is missing")
+
+    @property
+    def of_lead(self) -> Sheet:
+        return self.owners[self.lead]
+
+
+def starting_sheet(**values: int) -> Sheet:
+    sheet = {name: values.get(name, DEFAULT_START) for name in STAT_NAMES}
+    for name, value in sheet.items():
+        if not LOWEST <= value <= HIGHEST:
+            raise AnimeGamerError(f"Starting {name} is {value}. Use {LOWEST} to {HIGHEST}.")
+    return sheet
+
+
+def update_stats(before: dict[str, Sheet], start: Sheet, effect: Effect, rules: Rules) -> Stats:
+    """Applies a turn's changes to everyone in it. A newcomer begins at `start`."""
+    owners = dict(before)
+    for owner in effect.cast:
+        sheet = dict(before.get(owner, start))
+        for name in STAT_NAMES:
+            points = getattr(effect.changes, name)
+            moved = sheet[name] + (points * rules.step if points else -rules.idle_decay)
+            sheet[name] = min(max(moved, LOWEST), HIGHEST)
+        owners[owner] = sheet
+    return Stats(owners, effect.cast[0])

@@ -1,0 +1,154 @@
+"""A story's folder. Clips and shots are written first, then the turn, then story.json."""
+
+import re
+import shutil
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ..errors import AnimeGamerError, quoted
+from ..files import atomic_path, explained_write_errors, fingerprint, read_record, write_record
+from .shot import Shot, write_shot
+from .turn import STORY_FORMAT, Take, Turn, TurnId, is_turn_id
+
+INDEX_FILE = "story.json"
+_LOCK_SECONDS = 60
+_MAX_NAME = 80
+_BAD_NAME = re.compile(
+    r'[\\/:*?"<>|\x00-\x1f\ud800-\udfff]|^\.|\.$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.I
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Index:
+    format: int = STORY_FORMAT
+    latest: TurnId | None = None  # where the story was last left
+    heads: tuple[TurnId, ...] = ()  # the last turn of each branch
+
+
+@dataclass(frozen=True)
+class Clip:
+    """An H.264 MP4 on its way to becoming a take."""
+
+    path: Path
+    seed: int | None = None
+    quality: str = ""
+
+
+def story_folder(root: Path, name: str) -> Path:
+    """The same names are allowed on every system, so that a workflow can travel."""
+    name = unicodedata.normalize("NFC", name.strip())
+    if not name or len(name) > _MAX_NAME or _BAD_NAME.search(name):
+        raise AnimeGamerError(
+            f"A story can't be named {quoted(name)}. Use 1 to {_MAX_NAME} characters that make a "
+            'folder name on Windows: none of \\ / : * ? " < > |, and no dot at either end.'
+        )
+    return root / name
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Path
+
+    def path(self, file: str) -> Path:
+        return self.folder / "turns" / file
+
+    def has(self, identifier: str) -> bool:
+        return is_turn_id(identifier) and self.path(f"{identifier}.json").is_file()
+
+    def turn(self, identifier: str) -> Turn:
+        path = self.path(f"{identifier}.json")
+        fix = "Delete it if it is there, and play the script from the start to make it again."
+        turn = read_record(path, Turn, STORY_FORMAT, fix)
+        if turn.id != identifier:
+            raise AnimeGamerError(f"{path} holds another turn, {turn.id}. {fix}")
+        return turn
+
+    def lineage(self, identifier: str | None) -> Iterator[Turn]:
+        """A turn and those before it, newest first, read only as far as they are asked for."""
+        while identifier:
+            turn = self.turn(identifier)
+            yield turn
+            identifier = turn.parent
+
+    def index(self) -> Index:
+        path = self.folder / INDEX_FILE
+        if path.exists():
+            return read_record(path, Index, STORY_FORMAT, "Delete it: the turns can rebuild it.")
+        files = [file for file in self.path("").glob("*.json") if is_turn_id(file.stem)]
+        files.sort(key=lambda file: (file.stat().st_mtime_ns, file.name))
+        parents = {self.turn(file.stem).parent for file in files}
+        heads = tuple(file.stem for file in files if file.stem not in parents)
+        return Index(latest=heads[-1] if heads else None, heads=heads)
+
+    def save(self, turn: Turn, shot: Shot | None, clip: Clip | None) -> Turn:
+        """Saves a new turn. One that is saved already keeps its state, and gains the take."""
+        with self._locked():
+            index = self.index()
+            if self.has(turn.id):
+                turn = replace(self.turn(turn.id), fields=turn.fields)
+            elif shot:
+                turn = replace(turn, shot=f"{turn.id}.safetensors")
+            if shot and turn.shot and not self.path(turn.shot).exists():
+                write_shot(self.path(turn.shot), shot)
+            if clip:
+                turn = self._with_take(turn, clip)
+            write_record(self.path(f"{turn.id}.json"), turn)
+            self._write_index(index, turn)
+        return turn
+
+    def revise(self, identifier: str, fields: dict[str, str], picked: int) -> Turn:
+        """Changes what may change about a turn without changing the story."""
+        with self._locked():
+            turn = replace(self.turn(identifier), fields=fields, picked=picked)
+            write_record(self.path(f"{identifier}.json"), turn)
+        return turn
+
+    def leave_at(self, identifier: str) -> None:
+        if self.index().latest != identifier or not (self.folder / INDEX_FILE).exists():
+            with self._locked():
+                self._write_index(self.index(), self.turn(identifier))
+
+    def _with_take(self, turn: Turn, clip: Clip) -> Turn:
+        # Named by content, so no take can replace another, and a lost one can come back.
+        take = Take(f"{turn.id}-{fingerprint(clip.path)[:8]}.mp4", clip.seed, clip.quality)
+        if not self.path(take.file).exists():
+            with atomic_path(self.path(take.file)) as scratch:
+                shutil.copyfile(clip.path, scratch)
+        takes = turn.takes if take in turn.takes else (*turn.takes, take)
+        return replace(turn, takes=takes, picked=takes.index(take))
+
+    def _write_index(self, index: Index, turn: Turn) -> None:
+        heads = index.heads
+        if turn.id not in heads and not self._has_children(turn):
+            before = () if turn.parent in heads else self.lineage(turn.parent)
+            passed = {turn.parent, *(earlier.id for earlier in before)}
+            heads = (*(head for head in heads if head not in passed), turn.id)
+        write_record(self.folder / INDEX_FILE, Index(latest=turn.id, heads=heads))
+
+    def _has_children(self, turn: Turn) -> bool:
+        following = self.path("").glob(f"{turn.number + 1:03}-*.json")
+        return any(
+            self.turn(file.stem).parent == turn.id for file in following if is_turn_id(file.stem)
+        )
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        lock = FileLock(self.folder / ".lock", timeout=_LOCK_SECONDS)
+        with explained_write_errors(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire()
+            except Timeout as error:
+                raise AnimeGamerError(
+                    f"Another program has been writing to {self.folder} for {_LOCK_SECONDS} "
+                    "seconds. Let it finish, then run again."
+                ) from error
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,117 @@
+"""A story as it stands at one turn. Recording gives a new value and leaves this one alone."""
+
+from dataclasses import asdict, dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+
+from ..errors import AnimeGamerError, quoted
+from ..files import digest
+from .instruction import tidy
+from .script import Line
+from .shot import Shot, read_shot
+from .stats import NAMELESS, Effect, Rules, Sheet, Stats, starting_sheet, update_stats
+from .store import Clip, Store
+from .turn import Turn, turn_id, turn_number
+
+START, LATEST = "start", "latest"
+
+
+@dataclass(frozen=True)
+class Cue:
+    """The line that a loop is playing, and the turn and take that it will become."""
+
+    line: Line
+    turn: str
+    seed: int
+    take_seed: int
+    quality: str
+
+
+@dataclass(frozen=True)
+class Story:
+    folder: Path
+    head: str | None = None  # None before the first turn
+    start: Sheet = field(default_factory=starting_sheet)
+    cue: Cue | None = None
+
+    @classmethod
+    def open(cls, folder: Path, at: str = START, start: Sheet | None = None) -> "Story":
+        """`at` is 'start', 'latest', a turn's id, or its number on the latest branch."""
+        return cls(folder, _find(Store(folder), at.strip().casefold()), start or starting_sheet())
+
+    @property
+    def store(self) -> Store:
+        return Store(self.folder)
+
+    def turns(self, last: int | None = None) -> list[Turn]:
+        return list(islice(self.store.lineage(self.head), last))[::-1]
+
+    def last_turn(self) -> Turn | None:
+        return next(self.store.lineage(self.head), None)
+
+    def line_fields(self) -> dict[str, str]:
+        """Of the line being played, or outside a loop, of the last turn."""
+        source = self.cue.line if self.cue else self.last_turn()
+        return source.fields if source else {}
+
+    def history(self, length: int) -> list[tuple[Turn, Shot]]:
+        """The last turns that have a shot, oldest first."""
+        store = self.store
+        shots = ((turn, turn.shot) for turn in store.lineage(self.head) if turn.shot)
+        return [(turn, read_shot(store.path(file))) for turn, file in islice(shots, length)][::-1]
+
+    def stats_after(self, effect: Effect, rules: Rules) -> Stats:
+        before = self._standing_stats().owners
+        named = {owner: sheet for owner, sheet in before.items() if owner != NAMELESS}
+        return update_stats(named, self.start, effect, rules)
+
+    def record(
+        self,
+        instruction: str,
+        *,
+        video: Path | None = None,
+        shot: Shot | None = None,
+        motion: int | None = None,
+        effect: Effect | None = None,
+        stats: Stats | None = None,
+    ) -> "Story":
+        if motion is not None and not -5 <= motion <= 5:
+            raise AnimeGamerError(f"The motion level is {motion}. Use 1 to 5.")
+        instruction, cue = tidy(instruction), self.cue
+        stats = stats or (self.stats_after(effect, Rules()) if effect else self._standing_stats())
+        changes = effect.changes if effect else None
+        # Outside a loop a turn is known by its state, so another clip of it is another take.
+        state = shot and shot.fingerprint, motion, changes and asdict(changes), asdict(stats)
+        turn = Turn(
+            id=cue.turn if cue else turn_id(self.head, digest(self.head, instruction, state)),
+            parent=self.head,
+            instruction=instruction,
+            seed=cue.seed if cue else None,
+            fields=cue.line.fields if cue else {},
+            motion=motion,
+            changes=changes,
+            stats=stats,
+        )
+        clip = video and (Clip(video, cue.take_seed, cue.quality) if cue else Clip(video))
+        return replace(self, head=self.store.save(turn, shot, clip).id)
+
+    def _standing_stats(self) -> Stats:
+        last = self.last_turn()
+        return last.stats if last else Stats({NAMELESS: self.start}, NAMELESS)
+
+
+def _find(store: Store, at: str) -> str | None:
+    latest = store.index().latest  # read in every case, so that a newer format is refused
+    if at in (START, ""):
+        return None
+    if at == LATEST:
+        return latest
+    if store.has(at):
+        return at
+    if at.isdecimal() and len(at) < 7 and 1 <= int(at) <= turn_number(latest):
+        return next(turn.id for turn in store.lineage(latest) if turn.number == int(at))
+    numbers = f", a turn's number (1 to {turn_number(latest)}) or its id" if latest else ""
+    raise AnimeGamerError(
+        f"The story {quoted(store.folder.name)} has no turn {quoted(at)}. "
+        f"Use '{START}', '{LATEST}'{numbers}."
+    )

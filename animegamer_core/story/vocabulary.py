@@ -1,0 +1,69 @@
+"""The words that a small world was trained on. It can draw nothing else."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from ..errors import AnimeGamerError, listed, quoted
+from .instruction import CastMember, Instruction
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    characters: tuple[str, ...]
+    actions: dict[str, int]  # how many characters each one takes
+    places: tuple[str, ...]
+    outfits: tuple[str, ...] = ()
+    adverbs: tuple[str, ...] = ()  # for motion levels 1 to 5
+    times: tuple[str, ...] = ()  # the first is the default
+
+    def resolve(self, instruction: Instruction) -> Instruction:
+        """The instruction in the world's own spelling and word order."""
+        cast = [self._member(member) for member in instruction.cast]
+        adverb, action = self._split_motion(instruction.motion)
+        time, place = _split(instruction.background, self.times, "times", self.places, "place")
+        if len({member.name for member in cast}) < len(cast):
+            raise AnimeGamerError(f"{quoted(instruction.character)} names someone twice. Drop one.")
+        if len(cast) != (needed := self.actions[action]):
+            example = " and ".join(self.characters[:needed])
+            raise AnimeGamerError(
+                f"In this world {action!r} takes {needed} character{'s' * (needed > 1)}, "
+                f"not {len(cast)}. Write, for example, 'Character: {example}'."
+            )
+        return Instruction(
+            " and ".join(map(str, cast)),
+            f"{adverb} {action}".strip(),
+            f"{time or next(iter(self.times), '')} {place}".strip(),
+        )
+
+    def action(self, motion: str) -> str:
+        """The action without its adverb, which the motion level carries instead."""
+        return self._split_motion(motion)[1]
+
+    def _split_motion(self, motion: str) -> tuple[str, str]:
+        return _split(motion, self.adverbs, "adverbs", self.actions, "action")
+
+    def _member(self, member: CastMember) -> CastMember:
+        outfit = member.outfit and _spell(member.outfit, self.outfits, "outfit")
+        return CastMember(_spell(member.name, self.characters, "character"), outfit)
+
+
+def _spell(phrase: str, known: Collection[str], kind: str, hint: str = "") -> str:
+    for word in known:
+        if word.casefold() == phrase.casefold():
+            return word
+    raise AnimeGamerError(
+        f"This world doesn't know the {kind} {quoted(phrase)}. "
+        f"It knows: {listed(known, 40) or 'none'}.{hint}"
+    )
+
+
+def _split(
+    phrase: str, modifiers: Collection[str], modifier_kind: str, heads: Collection[str], kind: str
+) -> tuple[str, str]:
+    """Takes one optional modifier ('night') off a phrase, and spells the rest ('beach')."""
+    words = phrase.casefold().replace(",", " ").split()
+    modifier = next((word for word in modifiers if word.casefold() in words), "")
+    if modifier:
+        words.remove(modifier.casefold())
+    hint = f" With it, use one of these {modifier_kind}: {listed(modifiers)}." if modifiers else ""
+    return modifier, _spell(" ".join(words) or phrase, heads, kind, hint)

@@ -1,0 +1,1 @@
+"""Datasets, and the phases that train a world."""

@@ -1,0 +1,69 @@
+"""A folder of clips and the table that describes them."""
+
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import AnimeGamerError, listed
+from ..media.pictures import Pixels
+from ..media.video import read_video
+from ..story.labels import Labels
+from ..story.stats import MAX_HISTORY
+from ..story.table import TABLE_FILE, read_table
+from ..weights.spec import WorldSpec
+
+
+class Dataset:
+    """Rows are known by their index in the table."""
+
+    def __init__(self, folder: Path, spec: WorldSpec) -> None:
+        self.folder, self.spec = folder, spec
+        self.rows = read_table(folder / TABLE_FILE)
+        self.labels: dict[int, Labels] = {
+            index: row.labels for index, row in enumerate(self.rows) if row.labels
+        }
+        self.turns = list(self.labels)
+        if not self.turns:
+            raise AnimeGamerError(f"{folder / TABLE_FILE} has no instructions. Fill some in.")
+        if missing := [row.clip for row in self.rows if not (folder / row.clip).is_file()]:
+            raise AnimeGamerError(
+                f"{TABLE_FILE} names clips that are not in {folder}: {listed(missing, 3)}. "
+                "Add them, or delete their rows."
+            )
+
+    def frames(self, row: int) -> Pixels:
+        """At the world's size and length. A short clip holds its last frame."""
+        count = self.spec.frame_count
+        frames = read_video(self.folder / self.rows[row].clip, count, self.spec.frame_size)
+        return frames[np.minimum(np.arange(count), len(frames) - 1)]
+
+    def action(self, row: int) -> str:
+        return self.spec.action_text(self.labels[row].instruction.motion)
+
+    def scene(self, row: int) -> tuple[str, ...]:
+        """What a single frame shows, as separate facts."""
+        labels = self.labels[row]
+        facts = [f"place {word}" for word in labels.instruction.background.split()]
+        for slot, member in enumerate(labels.cast):
+            facts += [f"name {slot} {member.name}", f"outfit {slot} {member.outfit}"]
+        return tuple(facts)
+
+    @cached_property
+    def same_scene(self) -> dict[int, list[int]]:
+        groups = defaultdict(list)
+        for row in self.turns:
+            groups[self.scene(row)].append(row)
+        return {row: group for group in groups.values() for row in group}
+
+    @cached_property
+    def earlier(self) -> dict[int, list[int]]:
+        """For each turn, those before it in its story that fit the predictor's window."""
+        stories: dict[object, list[int]] = defaultdict(list)
+        earlier = {}
+        for row in self.turns:
+            story = stories[self.rows[row].story or row]
+            earlier[row] = story[-MAX_HISTORY:]
+            story.append(row)
+        return earlier

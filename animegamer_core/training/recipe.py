@@ -1,0 +1,85 @@
+"""What to train and for how long. A dataset's recipe.json overrides any part of the default."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from ..errors import AnimeGamerError, listed, quoted
+from ..files import parse_record, read_json
+from ..models import sizes
+from ..weights.spec import FLOW_TABLES, WorldSpec
+
+RECIPE_FILE = "recipe.json"
+_FIX = "Correct it, or delete it to train with the defaults."
+
+
+@dataclass(frozen=True)
+class Budget:
+    steps: Annotated[int, Field(ge=1)]
+    batch: Annotated[int, Field(ge=2)]
+    learning_rate: Annotated[float, Field(gt=0)]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    world: WorldSpec
+    phases: dict[str, Budget]
+
+
+DEFAULT = Recipe(
+    WorldSpec(
+        name="my world",
+        shot=sizes.ShotSize(3, 9, width=192, text_features=32, image_features=128),
+        text_encoder=sizes.TextEncoderSize(
+            width=32, layers=1, heads=2, head_width=16, mlp_width=64
+        ),
+        image_encoder=sizes.ImageEncoderSize(128, 4, heads=4, mlp_width=256, image=72, patch=24),
+        predictor=sizes.PredictorSize(
+            text_vocabulary=448,
+            width=128,
+            layers=4,
+            heads=4,
+            key_value_heads=4,
+            mlp_width=320,
+            readings=("last positions",),
+        ),
+        denoiser=sizes.DenoiserSize(6, 4, time_width=96, spatial_interpolation=1, prediction="x0"),
+        latent=sizes.LatentShape(frames=3, channels=48, height=8, width=12),
+        codec=sizes.PaletteCodecSize(),
+        display_scale=8,
+        flow_tables={"standard": FLOW_TABLES["standard"]},
+        guidance=0.0,
+        default_quality="balanced",
+    ),
+    {
+        "codec": Budget(3500, 768, 4e-3),
+        "warmup": Budget(2500, 128, 2e-3),
+        "joint": Budget(600, 48, 2e-3),
+        "decoder": Budget(9000, 48, 2e-3),
+        "predictor": Budget(3000, 12, 2e-3),
+        "adapt": Budget(1000, 48, 3e-4),
+        "polish": Budget(4000, 768, 1e-3),
+    },
+)
+
+
+def read_recipe(dataset: Path) -> Recipe:
+    path = dataset / RECIPE_FILE
+    if not path.exists():
+        return DEFAULT
+    recipe = parse_record(_merged(asdict(DEFAULT), read_json(path, _FIX), path), Recipe, path, _FIX)
+    if not isinstance(recipe.world.codec, sizes.PaletteCodecSize):
+        raise AnimeGamerError(f"{path}: only the 'palette' codec can be trained. {_FIX}")
+    return recipe
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any], path: Path) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        if key not in base:
+            raise AnimeGamerError(f"{path} sets {quoted(key)}. Use one of: {listed(base, 30)}.")
+        nested = isinstance(value, dict) and isinstance(base[key], dict)
+        merged[key] = _merged(base[key], value, path) if nested else value
+    return merged

@@ -1,0 +1,154 @@
+"""Runs one phase on accelerate, saving as it goes so that a killed run carries on."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from random import Random
+
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.optim import Optimizer
+from tqdm import tqdm
+
+from ..errors import AnimeGamerError
+from ..files import digest
+from ..weights.tensors import load_tensors, save_tensors
+from .objective import Objective
+from .recipe import Budget
+
+_WARMUP_STEPS = 60
+_DECAY_SHARE = 0.6
+_MUON_MIN_SIDE = 64
+
+
+class Checkpoint:
+    """A phase's weights, optimiser state and step, in one safetensors file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        fix = "Delete it to train this phase again."
+        self._saved = load_tensors(path, fix) if path.exists() else {}
+        self.step = int(self._saved.get("step", 0))
+
+    def _section(self, prefix: str) -> dict[str, Tensor]:
+        items = self._saved.items()
+        return {key.removeprefix(prefix): value for key, value in items if key.startswith(prefix)}
+
+    def restore_weights(self, objective: Objective) -> None:
+        objective.load_state_dict(self._section("weights."))
+
+    def restore_optimisers(self, optimisers: list[Optimizer]) -> None:
+        for number, optimiser in enumerate(optimisers):
+            state: dict[int, dict[str, Tensor]] = defaultdict(dict)
+            for key, value in self._section(f"optimiser{number}.").items():
+                index, name = key.split(".")
+                state[int(index)][name] = value.clone()
+            optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
+
+    def save(self, objective: Objective, optimisers: list[Optimizer], step: int) -> None:
+        tensors = {f"weights.{key}": value for key, value in objective.state_dict().items()}
+        for number, optimiser in enumerate(optimisers):
+            for index, state in optimiser.state_dict()["state"].items():
+                tensors |= {f"optimiser{number}.{index}.{name}": state[name] for name in state}
+        save_tensors(self.path, {**tensors, "step": torch.tensor(step)})
+
+
+def run_phase(
+    objective: Objective,
+    budget: Budget,
+    checkpoint: Checkpoint,
+    accelerator: Accelerator,
+    save_seconds: float,
+) -> None:
+    name = checkpoint.path.stem
+    with accelerator.main_process_first():
+        objective.prepare()
+    if checkpoint.step:
+        checkpoint.restore_weights(objective)
+    else:
+        objective.initialise()
+    optimisers = _optimisers(objective)
+    checkpoint.restore_optimisers(optimisers)
+    model, *optimisers = accelerator.prepare(objective.train(), *optimisers)
+
+    steps = tqdm(
+        range(checkpoint.step, budget.steps),
+        name,
+        initial=checkpoint.step,
+        total=budget.steps,
+        mininterval=5,
+        disable=not accelerator.is_main_process,
+    )
+    running: dict[str, float] = {}
+    saved_at = time.monotonic()
+    for step in steps:
+        # Seeded by the step, so a resumed run draws what an unbroken one would have.
+        seed = int(digest(name, step, accelerator.process_index), 16)
+        torch.manual_seed(seed)
+        with _quick_attention(accelerator.device):
+            losses = model(budget.batch, Random(seed))
+        total = torch.stack(list(losses.values())).sum()
+        if not total.isfinite():
+            raise AnimeGamerError(
+                f"The {name} phase diverged at step {step}. Lower its learning_rate in "
+                "recipe.json and run again; it resumes from the last checkpoint."
+            )
+        accelerator.backward(total)
+        accelerator.clip_grad_norm_(objective.parameters(), 1.0)
+        for optimiser in optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = _learning_rate(step, budget)
+            optimiser.step()
+            optimiser.zero_grad()
+
+        for key, loss in losses.items():
+            running[key] = 0.98 * running.get(key, loss.item()) + 0.02 * loss.item()
+        steps.set_postfix(running, refresh=False)
+        due = time.monotonic() - saved_at >= save_seconds or step + 1 == budget.steps
+        if due and accelerator.is_main_process:
+            checkpoint.save(objective, optimisers, step + 1)
+            saved_at = time.monotonic()
+    accelerator.wait_for_everyone()
+    accelerator.free_memory()
+    objective.eval()
+
+
+def _optimisers(objective: Objective) -> list[Optimizer]:
+    """Muon for weight matrices, which learns small models much faster; AdamW for the rest."""
+    matrices = {
+        id(module.weight)
+        for module in objective.modules()
+        if isinstance(module, nn.Linear) and min(module.weight.shape) >= _MUON_MIN_SIDE
+    }
+    trained = [parameter for parameter in objective.parameters() if parameter.requires_grad]
+    rest = [parameter for parameter in trained if id(parameter) not in matrices]
+    optimisers: list[Optimizer] = [torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0)]
+    if large := [parameter for parameter in trained if id(parameter) in matrices]:
+        optimisers.append(
+            torch.optim.Muon(large, momentum=0.9, weight_decay=0.03, adjust_lr_fn="match_rms_adamw")
+        )
+    return optimisers
+
+
+def _learning_rate(step: int, budget: Budget) -> float:
+    warming, cooling = (step + 1) / _WARMUP_STEPS, (1 - step / budget.steps) / _DECAY_SHARE
+    return budget.learning_rate * min(warming, 1, cooling)
+
+
+@contextmanager
+def _quick_attention(device: torch.device) -> Iterator[None]:
+    """On a CPU the fused kernel's bfloat16 backward pass is several times slower than matmuls."""
+    if device.type != "cpu":
+        yield
+        return
+    allowed = torch.backends.cuda.fp16_bf16_reduction_math_sdp_allowed()
+    torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(True)  # despite its name, on CPUs too
+    try:
+        with sdpa_kernel(SDPBackend.MATH):
+            yield
+    finally:
+        torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(allowed)

@@ -1,0 +1,1 @@
+"""World folders, and Tencent's checkpoints turned into them."""

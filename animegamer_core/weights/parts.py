@@ -1,0 +1,60 @@
+"""A world's networks, by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import torch
+from accelerate import init_empty_weights
+from torch import Tensor, nn
+
+from ..models.denoiser import Denoiser
+from ..models.palette_codec import PaletteCodec
+from ..models.predictor import Predictor
+from ..models.shot_encoder import ImageEncoder, ShotProjection, TextEncoder
+from ..models.sizes import PaletteCodecSize
+from ..models.vae import VaeCodec
+from .spec import WorldSpec
+
+M = TypeVar("M", bound=nn.Module, covariant=True)
+Codec = VaeCodec | PaletteCodec
+
+SMALL_BYTES = 128 << 20  # below this, half precision saves nothing worth its error
+
+
+@dataclass(frozen=True)
+class Part(Generic[M]):
+    name: str
+    build: Callable[[WorldSpec], M]
+    half: torch.dtype = torch.float16  # bfloat16 where activations overflow float16
+
+    def skeleton(self, spec: WorldSpec) -> M:
+        """The module with its parameters on the meta device."""
+        with init_empty_weights(include_buffers=False):
+            return self.build(spec)
+
+
+def _codec(spec: WorldSpec) -> Codec:
+    if isinstance(spec.codec, PaletteCodecSize):
+        return PaletteCodec(spec.codec, spec.latent)
+    return VaeCodec(spec.codec, spec.latent)
+
+
+TEXT_ENCODER = Part("text_encoder", lambda spec: TextEncoder(spec.text_encoder), torch.bfloat16)
+IMAGE_ENCODER = Part("image_encoder", lambda spec: ImageEncoder(spec.image_encoder))
+PROJECTION = Part("projection", lambda spec: ShotProjection(spec.shot))
+PREDICTOR = Part("predictor", lambda spec: Predictor(spec.predictor, spec.shot), torch.bfloat16)
+DENOISER = Part("denoiser", lambda spec: Denoiser(spec.denoiser, spec.shot, spec.latent))
+CODEC: Part[Codec] = Part("codec", _codec)
+
+PLAY_PARTS: tuple[Part[nn.Module], ...] = (PROJECTION, PREDICTOR, DENOISER, CODEC)
+ENCODER_PARTS: tuple[Part[nn.Module], ...] = (TEXT_ENCODER, IMAGE_ENCODER)
+
+# T5 has its embedding under two names. Files hold the first.
+TIED_KEYS = {"t5.shared.weight": "t5.encoder.embed_tokens.weight"}
+
+
+def stored_tensors(module: nn.Module) -> dict[str, Tensor]:
+    """What a part's files hold."""
+    twins = TIED_KEYS.values()
+    return {key: tensor for key, tensor in module.state_dict().items() if key not in twins}

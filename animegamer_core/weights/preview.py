@@ -1,0 +1,28 @@
+"""A linear map from latent channels to colour, for live previews that cost nothing."""
+
+import torch
+from einops import rearrange, reduce
+from torch import Tensor
+from torch.nn import functional as F
+
+from .parts import Codec
+
+Factors = tuple[tuple[float, float, float], ...]  # a row for each channel, then the bias
+
+
+@torch.no_grad()
+def fit_preview(codec: Codec, latents: Tensor) -> Factors:
+    """Regresses the first frame's colours on the first latent frame."""
+    first = latents[:, :1]
+    height, width = first.shape[-2:]
+    pictures = codec.decode(first)[:, 0]
+    colours = reduce(pictures, "b c (h p) (w q) -> (b h w) c", "mean", h=height, w=width)
+    codes = F.pad(rearrange(first, "b 1 c h w -> (b h w) c"), (0, 1), value=1.0)
+    factors = torch.linalg.lstsq(codes.cpu().float(), colours.cpu().float()).solution
+    return tuple((round(r, 4), round(g, 4), round(b, 4)) for r, g, b in factors.tolist())
+
+
+def preview_picture(latents: Tensor, factors: Factors) -> Tensor:
+    """[3, h, w] in -1..1, from the first frame of [1, frames, channels, h, w]."""
+    table = latents.new_tensor(factors)
+    return torch.einsum("chw,cr->rhw", latents[0, 0], table[:-1]) + table[-1, :, None, None]

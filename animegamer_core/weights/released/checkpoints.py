@@ -1,0 +1,68 @@
+"""Opens other people's weight files without running them or reading them whole."""
+
+import argparse
+import pickle
+import re
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...errors import AnimeGamerError, first_line
+from ...files import read_json
+from ..tensors import load_tensors
+
+Tensors = dict[str, Tensor]
+
+FIX = "Download it again."
+_WEIGHT_PATTERNS = ("*model*.safetensors", "*pytorch_model*.bin")
+
+
+def open_checkpoint(path: Path) -> Tensors:
+    """A file, or a folder of shards as transformers and diffusers save them."""
+    if path.is_dir():
+        if not (files := weight_files(path)):
+            raise AnimeGamerError(f"{path} holds no weight files. Give the folder that does.")
+        return {key: tensor for file in files for key, tensor in open_checkpoint(file).items()}
+    if not path.is_file():
+        raise AnimeGamerError(f"There is no file {path}. Check the name.")
+    if path.suffix == ".safetensors":
+        return load_tensors(path, FIX)
+    content = _unpickle(path)
+    if isinstance(content, dict):
+        content = content.get("module") or content.get("state_dict") or content
+    items = content.items() if isinstance(content, dict) else ()
+    if not (tensors := {key: value for key, value in items if isinstance(value, Tensor)}):
+        raise AnimeGamerError(f"{path} holds no weights. Check that it is the right file.")
+    return tensors
+
+
+def weight_files(folder: Path) -> list[Path]:
+    return next(filter(None, (sorted(folder.glob(name)) for name in _WEIGHT_PATTERNS)), [])
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    path = folder / "config.json"
+    return read_json(path, FIX) if path.is_file() else {}
+
+
+def _unpickle(path: Path) -> object:
+    # DeepSpeed saves NumPy's random state beside the weights, under NumPy 1's names or 2's.
+    rebuild = np.empty(0).__reduce__()[0]
+    harmless: list[Any] = [np.ndarray, np.dtype, np.dtypes.UInt32DType, argparse.Namespace]
+    harmless += [(rebuild, f"numpy.{core}.multiarray._reconstruct") for core in ("core", "_core")]
+    try:
+        with torch.serialization.safe_globals(harmless):
+            return torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
+    except Exception as error:  # a damaged pickle can raise nearly anything
+        called = re.search(r"GLOBAL ([\w.]+)", str(error))
+        if called and isinstance(error, pickle.UnpicklingError):
+            raise AnimeGamerError(
+                f"{path} carries code ({called[1]}), so it was refused and nothing was run. "
+                "Get the file from its publisher."
+            ) from error
+        reason = "not a PyTorch file" if "eights only" in str(error) else first_line(error)
+        raise AnimeGamerError(f"{path} is cut short or damaged ({reason[:70]}). {FIX}") from error

@@ -1,0 +1,76 @@
+"""Splits fused tensors and merges LoRAs, one tensor at a time. Keys are renamed already."""
+
+from collections.abc import Callable, Iterator
+
+import torch
+from torch import Tensor
+
+from ...errors import AnimeGamerError
+from ...models.prompt import EXTRA_TOKENS, Grammar
+from .checkpoints import FIX, Tensors
+
+Stream = Iterator[tuple[str, Tensor]]
+Converter = Callable[[Tensors], Stream]
+
+# SAT's twelve chunks are shift, scale and gate for attention and for the MLP, first for the
+# video and then for the shot. diffusers groups them by layer instead.
+_MODULATION_CHUNKS = {"norm1": (0, 1, 2, 6, 7, 8), "norm2": (3, 4, 5, 9, 10, 11)}
+
+
+def unchanged(tensors: Tensors) -> Stream:
+    return iter(tensors.items())
+
+
+def convert_predictor(tensors: Tensors) -> Stream:
+    for key, tensor in _merged(tensors, lambda rank: 1.0):
+        if key == "lm_head.weight":
+            strengths = Grammar(len(tensor) - EXTRA_TOKENS, 0).strength_ids
+            yield "strength_head.weight", tensor[strengths[0] : strengths[-1] + 1]
+        else:
+            yield key, tensor
+
+
+def convert_denoiser(tensors: Tensors) -> Stream:
+    split = _split_thirds(tensors, "query_key_value", ("to_q", "to_k", "to_v"))
+    for key, tensor in _merged(split, lambda rank: 1 / rank):  # SAT's alpha is 1
+        if ".modulation." in key:
+            chunks = tensor.tensor_split(12)
+            for norm, chosen in _MODULATION_CHUNKS.items():
+                rows = torch.cat([chunks[index] for index in chosen])
+                yield key.replace("modulation", f"{norm}.linear"), rows
+        else:
+            yield key, tensor
+
+
+def convert_clip(tensors: Tensors) -> Stream:
+    return unchanged(_split_thirds(tensors, "in_proj", ("q_proj", "k_proj", "v_proj")))
+
+
+def _split_thirds(tensors: Tensors, fused: str, names: tuple[str, str, str]) -> Tensors:
+    split = {}
+    for key, tensor in tensors.items():
+        if f".{fused}." in key:
+            thirds = zip(names, tensor.tensor_split(3), strict=True)
+            split |= {key.replace(fused, name): third for name, third in thirds}
+        else:
+            split[key] = tensor
+    return split
+
+
+def _merged(tensors: Tensors, scale: Callable[[int], float]) -> Stream:
+    """A weight `x.weight` takes in its LoRA, `x.A` and `x.B`."""
+    for key, tensor in tensors.items():
+        layer, _, kind = key.rpartition(".")
+        down, up = tensors.get(f"{layer}.A"), tensors.get(f"{layer}.B")
+        if kind in ("A", "B"):
+            continue
+        if kind != "weight" or (down is None and up is None):
+            yield key, tensor
+        elif down is None or up is None or not _fits(tensor, down, up):
+            raise AnimeGamerError(f"The LoRA of {layer} is incomplete or misshapen. {FIX}")
+        else:
+            yield key, torch.addmm(tensor.float(), up.float(), down.float(), alpha=scale(len(down)))
+
+
+def _fits(weight: Tensor, down: Tensor, up: Tensor) -> bool:
+    return up.shape[1:] == down.shape[:1] and weight.shape == (*up.shape[:1], *down.shape[1:])

@@ -1,0 +1,146 @@
+"""Downloads from the Hugging Face hub. Its own client can't resume after a restart, and these
+files take hours."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+import requests
+from huggingface_hub import HfApi, hf_hub_url
+from huggingface_hub.hf_api import RepoFile
+from huggingface_hub.utils import build_hf_headers
+
+from ...errors import AnimeGamerError, first_line, quoted
+from ...files import explained_write_errors, replace_patiently, require_space
+
+Progress = Callable[[str, int, int], None]  # what is being done, bytes done, bytes in all
+
+_CHUNK = 1 << 20
+_ATTEMPTS = 4  # in a row that bring nothing new
+_TIMEOUT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class HubFile:
+    repo: str
+    path: str
+    size: int
+    sha256: str | None
+
+    def target(self, root: Path) -> Path:
+        # The strictest reading of a path: both slashes divide, and a drive is a root.
+        path = PureWindowsPath(self.path)
+        if path.anchor or ".." in path.parts:
+            raise AnimeGamerError(
+                f"{self.repo} lists {quoted(self.path)}, which is not safe to save."
+            )
+        return root / self.repo / self.path
+
+    def partial(self, root: Path) -> Path:
+        return Path(f"{self.target(root)}.{(self.sha256 or str(self.size))[:12]}.part")
+
+    def is_in(self, root: Path) -> bool:
+        return _size(self.target(root)) == self.size and self.target(root).exists()
+
+    def bytes_left(self, root: Path) -> int:
+        return 0 if self.is_in(root) else self.size - _size(self.partial(root))
+
+
+def list_files(repo: str) -> list[HubFile]:
+    try:
+        entries = list(HfApi(_endpoint()).list_repo_tree(repo, recursive=True))
+    except Exception as error:  # its error types change with its HTTP library
+        raise _unreachable(repo, error) from error
+    return [
+        HubFile(repo, entry.path, entry.size, entry.lfs.sha256 if entry.lfs else None)
+        for entry in entries
+        if isinstance(entry, RepoFile)
+    ]
+
+
+def read_small(file: HubFile) -> str:
+    try:
+        with _request(file, 0) as response:
+            return next(response.iter_content(1000), b"").decode(errors="replace")
+    except requests.RequestException as error:
+        raise _unreachable(file.repo, error) from error
+
+
+def download(files: Sequence[HubFile], root: Path, progress: Progress) -> None:
+    require_space(root, sum(file.bytes_left(root) for file in files), "The download")
+    for file in files:
+        if not file.is_in(root):
+            _download(file, root, progress)
+
+
+def _download(file: HubFile, root: Path, progress: Progress) -> None:
+    partial, failures = file.partial(root), 0
+    with explained_write_errors(partial):
+        partial.parent.mkdir(parents=True, exist_ok=True)
+        partial.touch()
+        while (had := _size(partial)) < file.size:
+            problem: Exception = EOFError("the server stopped early")
+            try:
+                _append(file, partial, progress)
+            except requests.RequestException as error:
+                problem = error
+            failures = 0 if _size(partial) > had else failures + 1
+            if failures == _ATTEMPTS:
+                raise _unreachable(file.repo, problem) from problem
+        if _size(partial) != file.size or file.sha256 not in (None, sha256(partial, progress)):
+            partial.unlink()
+            raise AnimeGamerError(f"{file.path} arrived damaged, and was deleted. Run again.")
+        replace_patiently(partial, file.target(root))
+
+
+def _append(file: HubFile, partial: Path, progress: Progress) -> None:
+    with _request(file, _size(partial)) as response:
+        resumed = response.status_code == requests.codes.partial_content
+        with partial.open("ab" if resumed else "wb") as saved:
+            for chunk in response.iter_content(_CHUNK):
+                saved.write(chunk)
+                progress(f"Downloading {file.path}", saved.tell(), file.size)
+                if saved.tell() > file.size:
+                    return
+
+
+@contextmanager
+def _request(file: HubFile, start: int) -> Iterator[requests.Response]:
+    url = hf_hub_url(file.repo, file.path, endpoint=_endpoint())
+    headers = build_hf_headers() | ({"Range": f"bytes={start}-"} if start else {})
+    with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+        response.raise_for_status()
+        yield response
+
+
+def sha256(path: Path, progress: Progress | None = None) -> str:
+    content, size = hashlib.sha256(), _size(path)
+    with path.open("rb") as file:
+        while chunk := file.read(16 * _CHUNK):
+            content.update(chunk)
+            if progress:
+                progress("Checking the download", file.tell(), size)
+    return content.hexdigest()
+
+
+def _unreachable(repo: str, error: Exception) -> AnimeGamerError:
+    if getattr(getattr(error, "response", None), "status_code", None) in (401, 403):
+        return AnimeGamerError(
+            f"The hub refused {repo}. Accept its terms on its Hugging Face page, set HF_TOKEN to "
+            "your access token, and run again."
+        )
+    return AnimeGamerError(
+        f"Can't download {repo} ({first_line(error)[:120]}). Check the connection and run again; "
+        "the download goes on from where it stopped."
+    )
+
+
+def _endpoint() -> str | None:
+    return os.environ.get("HF_ENDPOINT")
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0

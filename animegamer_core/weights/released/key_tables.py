@@ -1,0 +1,115 @@
+"""How each published checkpoint's keys become ours. Every rule is applied, in order."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from torch import Tensor
+
+DROP = None
+Table = tuple[tuple[str, str | Callable[[re.Match[str]], str] | None], ...]
+
+# The groups of the decoder's checkpoint.
+DIFFUSION_PREFIX = "model.diffusion_model."
+VAE_PREFIX = "first_stage_model."
+T5_PREFIX = "conditioner.embedders.0.transformer."
+CLIP_PREFIX = "clip_img_encoder.model."
+
+PREDICTOR: Table = (
+    (r"\.original_module\.|\.inv_freq$", DROP),  # the norms as they were before training
+    (r"^llm\.(base_model\.model\.)?", ""),
+    (r"\.base_layer|\.modules_to_save\.default", ""),
+    (r"\.lora_([AB])\.default\.weight", r".\1"),
+    (r"^input_resampler\.proj", "shot_in"),
+    (r"^output_resampler\.proj", "shot_out"),
+)
+
+_SHOT_PROJECTION = r"^mixins\.patch_embed\.(?!proj\.)"
+
+PROJECTION: Table = (
+    (rf"^(?!{_SHOT_PROJECTION})", DROP),
+    (r"\.output_mix_layer_norm\.", DROP),  # stored, but never applied
+    (_SHOT_PROJECTION, ""),
+    (r"^text_proj", "text"),
+    (r"^ip_proj", "image"),
+    (r"^txt_mix_layer_norm", "text_norm"),
+    (r"^ip_mix_layer_norm", "image_norm"),
+)
+
+DENOISER: Table = (
+    (_SHOT_PROJECTION, DROP),
+    (r"^mixins\.(pos|patch)_embed", "patch_embed"),
+    (r"^time_embed\.", "time_embedding."),
+    (r"^flow_embed\.", "ofs_embedding."),
+    (r"_embedding\.0\.", "_embedding.linear_1."),
+    (r"_embedding\.2\.", "_embedding.linear_2."),
+    (r"^mixins\.adaln_layer\.adaLN_modulations\.(\d+)\.1", r"transformer_blocks.\1.modulation"),
+    (
+        r"^mixins\.adaln_layer\.(q|k)\w+_layernorm_list\.(\d+)",
+        r"transformer_blocks.\2.attn1.norm_\1",
+    ),
+    (r"^transformer\.layers", "transformer_blocks"),
+    (r"\.input_layernorm", ".norm1.norm"),
+    (r"\.post_attention_layernorm", ".norm2.norm"),
+    (r"\.original\.", "."),
+    (r"query_key_value\.matrix_([AB])\.([012])", lambda key: f"to_{'qkv'[int(key[2])]}.{key[1]}"),
+    (r"dense\.matrix_([AB])\.0", r"dense.\1"),
+    (r"\.attention\.dense", ".attention.to_out.0"),
+    (r"\.attention\.", ".attn1."),
+    (r"\.mlp\.dense_h_to_4h", ".ff.net.0.proj"),
+    (r"\.mlp\.dense_4h_to_h", ".ff.net.2"),
+    (r"^transformer\.final_layernorm", "norm_final"),
+    (r"^mixins\.final_layer\.norm_final", "norm_out.norm"),
+    (r"^mixins\.final_layer\.adaLN_modulation\.1", "norm_out.linear"),
+    (r"^mixins\.final_layer\.linear", "proj_out"),
+)
+
+# Keys that are diffusers' already pass through.
+VAE: Table = (
+    (r"^loss", DROP),
+    (r"\.down\.", ".down_blocks."),
+    (r"\.up\.(\d)", lambda key: f".up_blocks.{3 - int(key[1])}"),
+    (r"\.mid\.block_(\d)", lambda key: f".mid_block.resnets.{int(key[1]) - 1}"),
+    (r"\.block\.", ".resnets."),
+    (r"\.(down|up)sample\.", r".\1samplers.0."),
+    (r"\.nin_shortcut\.", ".conv_shortcut."),
+    (r"^", "vae."),
+)
+
+T5: Table = (
+    (r"^(decoder|lm_head)\.", DROP),
+    (r"^encoder\.embed_tokens\.", "shared."),
+    (r"^", "t5."),
+)
+
+OPEN_CLIP: Table = (
+    (r"^(?!visual\.)|^visual\.proj$", DROP),
+    (r"^visual\.", ""),
+    (r"^conv1", "embeddings.patch_embedding"),
+    (r"^class_embedding", "embeddings.class_embedding"),
+    (r"^positional_embedding", "embeddings.position_embedding.weight"),
+    (r"^ln_pre", "pre_layrnorm"),
+    (r"^ln_post", "post_layernorm"),
+    (r"^transformer\.resblocks", "encoder.layers"),
+    (r"\.ln_(\d)", r".layer_norm\1"),
+    (r"\.attn\.", ".self_attn."),
+    (r"\.in_proj_", ".in_proj."),
+    (r"\.c_fc", ".fc1"),
+    (r"\.c_proj", ".fc2"),
+    (r"^", "clip."),
+)
+
+
+def renamed(tensors: Mapping[str, Tensor], table: Table, prefix: str = "") -> dict[str, Tensor]:
+    """The tensors under `prefix` that the table keeps, by their new names."""
+    kept = (key for key in tensors if key.startswith(prefix))
+    names = {key: _rename(key.removeprefix(prefix), table) for key in kept}
+    return {name: tensors[key] for key, name in names.items() if name}
+
+
+def _rename(key: str, table: Table) -> str | None:
+    for pattern, replacement in table:
+        if replacement is not None:
+            key = re.sub(pattern, replacement, key, count=1)
+        elif re.search(pattern, key):
+            return None
+    return key

@@ -1,0 +1,127 @@
+"""Sizes from the shapes of renamed tensors. What shapes can't tell comes from a config.json
+beside the checkpoint, or else is as Tencent released it."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from ...errors import AnimeGamerError
+from ...models import sizes
+from ...models.prompt import EXTRA_TOKENS
+from .checkpoints import Tensors
+
+Config = dict[str, Any]
+
+_MISTRAL_HEAD_WIDTH = 128
+_CLIP_HEAD_WIDTH = 64
+
+
+@dataclass(frozen=True)
+class Shapes:
+    tensors: Tensors
+    what: str
+
+    def __getitem__(self, key: str) -> tuple[int, ...]:
+        if key not in self.tensors:
+            raise AnimeGamerError(f"{self.what} has no {key}. Check that it is the right file.")
+        return tuple(self.tensors[key].shape)
+
+    def count(self, stem: str) -> int:
+        """How many numbered layers follow `stem`."""
+        found = (re.match(rf"{re.escape(stem)}\.(\d+)\.", key) for key in self.tensors)
+        return 1 + max((int(match[1]) for match in found if match), default=-1)
+
+    def heads(self, stated: int | None, width: int, head_width: int) -> int:
+        if not stated and width % head_width:
+            raise AnimeGamerError(
+                f"{self.what} is not of the released size. Put its config.json beside it."
+            )
+        return stated or width // head_width
+
+
+def predictor_size(shapes: Shapes, config: Config) -> sizes.PredictorSize:
+    tokens, width = shapes["model.embed_tokens.weight"]
+    heads = shapes.heads(config.get("num_attention_heads"), width, _MISTRAL_HEAD_WIDTH)
+    released = sizes.PredictorSize()
+    return sizes.PredictorSize(
+        text_vocabulary=tokens - EXTRA_TOKENS,
+        width=width,
+        layers=shapes.count("model.layers"),
+        heads=heads,
+        key_value_heads=shapes["model.layers.0.self_attn.k_proj.weight"][0] * heads // width,
+        mlp_width=shapes["model.layers.0.mlp.up_proj.weight"][0],
+        norm_eps=config.get("rms_norm_eps", released.norm_eps),
+        rope_theta=config.get("rope_theta", released.rope_theta),
+    )
+
+
+def shot_size(shapes: Shapes, config: Config) -> sizes.ShotSize:
+    width, text_features = shapes["text.0.weight"]
+    stated = {name: config[name] for name in ("text_tokens", "image_tokens") if name in config}
+    image_features = shapes["image.0.weight"][1]
+    return sizes.ShotSize(
+        **stated, width=width, text_features=text_features, image_features=image_features
+    )
+
+
+def denoiser_size(shapes: Shapes) -> sizes.DenoiserSize:
+    width, _, patch, _ = shapes["patch_embed.proj.weight"]
+    return sizes.DenoiserSize(
+        layers=shapes.count("transformer_blocks"),
+        heads=width // shapes["transformer_blocks.0.attn1.norm_q.weight"][0],
+        time_width=shapes["time_embedding.linear_1.weight"][0],
+        patch=patch,
+    )
+
+
+def latent_shape(shapes: Shapes, config: Config, shot: sizes.ShotSize) -> sizes.LatentShape:
+    _, channels, patch, _ = shapes["patch_embed.proj.weight"]
+    sides = ("frames", "height", "width")
+    stated = {side: config[f"latent_{side}"] for side in sides if f"latent_{side}" in config}
+    latent = sizes.LatentShape(channels=channels, **stated)
+    tokens = shot.tokens + latent.frames * (latent.height // patch) * (latent.width // patch)
+    if (positions := shapes["patch_embed.pos_embedding"][1]) != tokens:
+        raise AnimeGamerError(
+            f"{shapes.what} has {positions:,} positions, not {tokens:,}. Beside its 'latest' file "
+            "put a config.json with its latent_frames, latent_height and latent_width."
+        )
+    return latent
+
+
+def vae_size(shapes: Shapes, config: Config) -> sizes.VaeSize:
+    blocks, released = "vae.encoder.down_blocks", sizes.VaeSize()
+    levels = range(len(released.widths))
+    return sizes.VaeSize(
+        widths=tuple(shapes[f"{blocks}.{level}.resnets.0.conv2.conv.bias"][0] for level in levels),
+        layers=shapes.count(f"{blocks}.0.resnets"),
+        norm_groups=config.get("vae", {}).get("norm_groups", released.norm_groups),
+        scale=config.get("scale_factor", released.scale),
+    )
+
+
+def text_encoder_size(shapes: Shapes) -> sizes.TextEncoderSize:
+    vocabulary, width = shapes["t5.shared.weight"]
+    first = "t5.encoder.block.0.layer"
+    heads = shapes[f"{first}.0.SelfAttention.relative_attention_bias.weight"][1]
+    return sizes.TextEncoderSize(
+        vocabulary,
+        width,
+        layers=shapes.count("t5.encoder.block"),
+        heads=heads,
+        head_width=shapes[f"{first}.0.SelfAttention.q.weight"][0] // heads,
+        mlp_width=shapes[f"{first}.1.DenseReluDense.wi_0.weight"][0],
+    )
+
+
+def image_encoder_size(shapes: Shapes, config: Config) -> sizes.ImageEncoderSize:
+    width, _, patch, _ = shapes["clip.embeddings.patch_embedding.weight"]
+    places = shapes["clip.embeddings.position_embedding.weight"][0] - 1
+    return sizes.ImageEncoderSize(
+        width,
+        layers=shapes.count("clip.encoder.layers"),
+        heads=shapes.heads(config.get("image_encoder", {}).get("heads"), width, _CLIP_HEAD_WIDTH),
+        mlp_width=shapes["clip.encoder.layers.0.mlp.fc1.weight"][0],
+        image=patch * math.isqrt(places),
+        patch=patch,
+    )

@@ -1,0 +1,185 @@
+"""Finds the released files in a folder, and fetches the parts that are not there."""
+
+import gc
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+
+from ...errors import AnimeGamerError, listed, quoted
+from ...files import explained_write_errors
+from . import hub
+from .checkpoints import open_checkpoint, read_config, weight_files
+
+DECODER_FILE = "mp_rank_00_model_states.pt"
+PREDICTOR_FILE = "pytorch_model.bin"
+TOKENIZER_SHA256 = "dadfd56d766715c61d2ef780a525ab43b8e6da4de6865bda3d95fdef5e134055"
+_MAX_DEPTH = 5
+_MAX_FOLDERS = 5000
+
+
+@dataclass(frozen=True)
+class Extra:
+    """A part that Tencent's two files may or may not hold."""
+
+    option: str  # the command's flag for its path
+    title: str
+    repo: str
+    files: str  # a pattern for its files in the repo
+
+    def hub_files(self) -> list[hub.HubFile]:
+        files = [file for file in hub.list_files(self.repo) if re.fullmatch(self.files, file.path)]
+        if not files:
+            raise AnimeGamerError(f"{self.repo} no longer holds {self.title}.")
+        return files
+
+
+_MISTRAL_REPO, _COGVIDEO_REPO = "mistralai/Mistral-7B-Instruct-v0.1", "zai-org/CogVideoX-2b"
+MISTRAL = Extra("mistral", "Mistral's base weights", _MISTRAL_REPO, r"model[^/]*\.safetensors")
+TOKENIZER = Extra("tokenizer", "Mistral's tokenizer", _MISTRAL_REPO, r"tokenizer\.model")
+VAE = Extra("vae", "the CogVideoX VAE", _COGVIDEO_REPO, r"vae/[^/]*\.safetensors")
+T5 = Extra("t5", "the T5 encoder", _COGVIDEO_REPO, r"text_encoder/[^/]*\.safetensors")
+T5_TOKENIZER = Extra("t5-tokenizer", "T5's tokenizer", _COGVIDEO_REPO, r"tokenizer/spiece\.model")
+CLIP = Extra(
+    "clip", "OpenCLIP", "laion/CLIP-ViT-B-16-laion2B-s34B-b88K", r"open_clip_pytorch_model\.bin"
+)
+EXTRAS = (MISTRAL, TOKENIZER, VAE, T5, T5_TOKENIZER, CLIP)
+
+_KNOWN_FILES = {
+    "3d-vae.pt": VAE,
+    "spiece.model": T5_TOKENIZER,
+    "open_clip_pytorch_model.bin": CLIP,
+    "open_clip_model.safetensors": CLIP,
+}
+
+
+@dataclass
+class Supplier:
+    """Gives each extra from a known path, or else from the hub if there is a place to put it."""
+
+    paths: dict[Extra, Path] = field(default_factory=dict)
+    downloads: Path | None = None
+    progress: hub.Progress = lambda doing, done, total: None
+    downloaded: list[hub.HubFile] = field(default_factory=list)
+
+    def get(self, *extras: Extra) -> list[Path]:
+        missing = [extra for extra in extras if extra not in self.paths]
+        problems = []
+        for extra in missing if self.downloads else ():
+            try:
+                self.paths[extra] = self._download(extra)
+            except AnimeGamerError as error:
+                problems.append(str(error))
+        if missing := [extra for extra in missing if extra not in self.paths]:
+            wanted = listed(f"{extra.title} (--{extra.option}, {extra.repo})" for extra in missing)
+            cause = f" {problems[0]} Or give" if problems else " Give"
+            raise AnimeGamerError(
+                f"Still missing: {wanted}.{cause} the path to 'animegamer import'."
+            )
+        return [self.paths[extra] for extra in extras]
+
+    def download(self, files: list[hub.HubFile]) -> None:
+        assert self.downloads
+        hub.download(files, self.downloads, self.progress)
+        self.downloaded += files
+
+    def delete_downloads(self) -> None:
+        """Only what came from the hub, never a user's own files."""
+        while self.downloads and self.downloaded:
+            path = self.downloaded.pop().target(self.downloads)
+            gc.collect()  # Windows can't delete a file that a forgotten tensor still maps
+            with explained_write_errors(path):
+                path.unlink(missing_ok=True)
+            for folder in path.relative_to(self.downloads).parents:
+                with suppress(OSError):
+                    (self.downloads / folder).rmdir()
+
+    def _download(self, extra: Extra) -> Path:
+        assert self.downloads
+        self.download(files := extra.hub_files())
+        first = files[0].target(self.downloads)
+        return first if len(files) == 1 else first.parent
+
+
+@dataclass(frozen=True)
+class Release:
+    predictor: Path
+    decoder: Path
+    extras: dict[Extra, Path]
+
+
+def find_release(source: Path, choice: str = "") -> Release:
+    """`choice` is a pattern for folder names, where the source holds several worlds."""
+    if not source.is_dir():
+        raise AnimeGamerError(f"{source} is not a folder. Give 'qiqi', 'sosuke' or a folder.")
+    found: dict[object, list[Path]] = defaultdict(list)
+    for folder in _folders(source):
+        for kind, path in _contents(folder):
+            found[kind].append(path)
+    extras = {extra: found[extra][0] for extra in EXTRAS if found[extra]}
+    predictor, decoder = (
+        _only(found[name], name, source, choice) for name in (PREDICTOR_FILE, DECODER_FILE)
+    )
+    return Release(predictor, decoder, extras)
+
+
+def installed_tokenizer() -> dict[Extra, Path]:
+    package = find_spec("mistral_common")
+    path = package and package.origin and Path(package.origin).parent / "data/tokenizer.model.v1"
+    return {TOKENIZER: path} if path and path.is_file() else {}
+
+
+def iteration_name(latest: str, where: object) -> str:
+    name = latest.strip("\ufeff \r\n")
+    if not re.fullmatch(r"\d+|release", name):
+        raise AnimeGamerError(f"{where} says {quoted(name)}. It should name a folder, like 1000.")
+    return name
+
+
+def _folders(source: Path) -> Iterator[Path]:
+    for count, (name, children, _) in enumerate(os.walk(source, followlinks=True)):
+        if count > _MAX_FOLDERS:
+            raise AnimeGamerError(f"{source} is too big to search. Give the 'checkpoints' folder.")
+        deep = len(Path(name).relative_to(source).parts) >= _MAX_DEPTH
+        children[:] = [] if deep else sorted(c for c in children if not c.startswith((".", "__")))
+        yield Path(name)
+
+
+def _contents(folder: Path) -> Iterator[tuple[object, Path]]:
+    yield from ((kind, folder / n) for n, kind in _KNOWN_FILES.items() if (folder / n).is_file())
+    if (path := folder / "tokenizer.model").is_file() and hub.sha256(path) == TOKENIZER_SHA256:
+        yield TOKENIZER, path
+    if (latest := folder / "latest").is_file():
+        iteration = iteration_name(latest.read_text("utf-8", "replace"), latest)
+        yield DECODER_FILE, folder / iteration / DECODER_FILE
+    elif (folder / DECODER_FILE).is_file() and not (folder.parent / "latest").is_file():
+        yield DECODER_FILE, folder / DECODER_FILE
+
+    config, path = read_config(folder) if weight_files(folder) else {}, folder / PREDICTOR_FILE
+    if config.get("model_type") == "t5":
+        yield T5, folder
+    elif config.get("_class_name") == "AutoencoderKLCogVideoX":
+        yield VAE, folder
+    elif path.is_file() and any("_resampler." in key for key in open_checkpoint(path)):
+        yield PREDICTOR_FILE, path
+    elif config.get("model_type") == "mistral":
+        yield MISTRAL, folder
+
+
+def _only(paths: list[Path], name: str, source: Path, choice: str) -> Path:
+    relative = {path.relative_to(source).as_posix(): path for path in paths}
+    if not relative:
+        raise AnimeGamerError(
+            f"{source} has no {name} of AnimeGamer's. Give the folder that holds both an MLLM "
+            "and a VDM_Decoder folder."
+        )
+    chosen = [path for text, path in relative.items() if re.search(choice, text, re.I)]
+    if len(chosen) != 1:
+        raise AnimeGamerError(
+            f"{source} holds {listed(relative)}. Pick one world with --only NAME."
+        )
+    return chosen[0]

@@ -1,0 +1,64 @@
+"""Safetensors files: written in shards so that memory stays low, and checked when read."""
+
+import errno
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from ..errors import AnimeGamerError, first_line, listed
+from ..files import atomic_path
+
+_SHARD_BYTES = 256 << 20
+
+
+def save_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
+    # Cloned, because checkpoints hold views into one flat storage.
+    owned = {key: tensor.detach().cpu().contiguous().clone() for key, tensor in tensors.items()}
+    with atomic_path(path) as scratch:
+        try:
+            save_file(owned, scratch)
+        except SafetensorError as error:
+            full = "os error 28" in str(error) or "os error 112" in str(error)  # POSIX, Windows
+            raise OSError(errno.ENOSPC if full else errno.EIO, first_line(error)) from error
+
+
+def load_tensors(path: Path, fix: str) -> dict[str, Tensor]:
+    try:
+        return load_file(path)
+    except (SafetensorError, OSError) as error:
+        raise AnimeGamerError(
+            f"{path} is cut short or damaged ({first_line(error)}). {fix}"
+        ) from error
+
+
+def shard_paths(folder: Path, name: str) -> list[Path]:
+    return sorted(folder.glob(f"{name}-[0-9][0-9][0-9].safetensors"))
+
+
+def save_shards(folder: Path, name: str, tensors: Iterable[tuple[str, Tensor]]) -> None:
+    shard: dict[str, Tensor] = {}
+    count = 0
+    for key, tensor in tensors:
+        if shard and sum(held.nbytes for held in shard.values()) + tensor.nbytes > _SHARD_BYTES:
+            save_tensors(folder / f"{name}-{count:03}.safetensors", shard)
+            shard, count = {}, count + 1
+        shard[key] = tensor
+    save_tensors(folder / f"{name}-{count:03}.safetensors", shard)
+
+
+def check_shapes(
+    found: Mapping[str, Tensor], wanted: Mapping[str, Tensor], what: str, fix: str
+) -> None:
+    if missing := [key for key in wanted if key not in found]:
+        raise AnimeGamerError(f"{what} lacks {len(missing)} tensors: {listed(missing, 3)}. {fix}")
+    if extra := [key for key in found if key not in wanted]:
+        raise AnimeGamerError(f"{what} has {len(extra)} unknown tensors: {listed(extra, 3)}. {fix}")
+    for key, tensor in wanted.items():
+        if found[key].shape != tensor.shape:
+            raise AnimeGamerError(
+                f"{what}: {key} is {list(found[key].shape)} and should be "
+                f"{list(tensor.shape)}. {fix}"
+            )

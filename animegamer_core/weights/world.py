@@ -1,0 +1,104 @@
+"""A world folder: world.json, tokenizers and safetensors."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from ..errors import AnimeGamerError, quoted
+from ..files import digest, fingerprint, read_record
+from ..story.instruction import Instruction, parse_instruction
+from ..story.shot import Shot
+from .parts import PLAY_PARTS, PROJECTION, TIED_KEYS, M, Part, stored_tensors
+from .spec import WORLD_FORMAT, WorldSpec
+from .tensors import check_shapes, load_tensors, shard_paths
+from .tokenizer import ACTION_TOKENIZER, PREDICTOR_TOKENIZER, Tokenizer
+
+SPEC_FILE = "world.json"
+STARTER_NAME = "starter"
+STARTER_FOLDER = Path(__file__).parents[1] / "starter" / "world"
+_FIX = "Copy or import the world again."
+
+
+@dataclass(frozen=True)
+class World:
+    """Cheap to open and to pass around. Weights are read by `load`."""
+
+    folder: Path
+    spec: WorldSpec
+
+    @classmethod
+    def open(cls, folder: Path) -> "World":
+        if not (folder / SPEC_FILE).is_file():
+            raise AnimeGamerError(
+                f"{folder} is not a world: it has no {SPEC_FILE}. Choose a folder that "
+                "'animegamer import' or 'animegamer train world' made."
+            )
+        return cls(folder, read_record(folder / SPEC_FILE, WorldSpec, WORLD_FORMAT, _FIX))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with anything that would change a turn. The encoders may arrive later."""
+        shards = [path for part in PLAY_PARTS for path in shard_paths(self.folder, part.name)]
+        spec = self.spec
+        sizes = [asdict(size) for size in (spec.predictor, spec.denoiser, spec.latent, spec.codec)]
+        drawing = spec.flow_tables, spec.guidance, spec.fps, spec.display_scale
+        return digest([fingerprint(path) for path in shards], sizes, drawing)
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.folder / PREDICTOR_TOKENIZER)
+
+    @cached_property
+    def action_tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.folder / ACTION_TOKENIZER)
+
+    def resolve(self, text: str) -> Instruction:
+        """The instruction as this world will play it."""
+        instruction, vocabulary = parse_instruction(text), self.spec.vocabulary
+        return vocabulary.resolve(instruction) if vocabulary else instruction
+
+    def shot(self, values: Tensor, cast: tuple[str, ...]) -> Shot:
+        return Shot(values.float().cpu(), self.spec.shot_space, self.spec.name, cast)
+
+    def check_shot(self, shot: Shot, what: str, fix: str) -> None:
+        size = self.spec.shot
+        if (shot.space, shot.values.shape) != (self.spec.shot_space, (size.tokens, size.width)):
+            raise AnimeGamerError(
+                f"{what} comes from another world, {quoted(shot.world)}, and means nothing to "
+                f"{quoted(self.spec.name)}. {fix}"
+            )
+
+    def has(self, part: Part[nn.Module]) -> bool:
+        """By its first shard, which is the last to be moved in."""
+        return (self.folder / f"{part.name}-000.safetensors").is_file()
+
+    def stored_bytes(self, part: Part[nn.Module]) -> int:
+        return sum(path.stat().st_size for path in shard_paths(self.folder, part.name))
+
+    def read(self, part: Part[nn.Module]) -> dict[str, Tensor]:
+        if not self.has(part):
+            raise AnimeGamerError(f"{self.folder} has no {part.name} weights. {_FIX}")
+        shards = (load_tensors(path, _FIX) for path in shard_paths(self.folder, part.name))
+        stored = {key: tensor for shard in shards for key, tensor in shard.items()}
+        wanted = stored_tensors(part.skeleton(self.spec))
+        check_shapes(stored, wanted, f"The {part.name} of {self.folder}", _FIX)
+        return stored
+
+    def load(self, part: Part[M], dtype: torch.dtype = torch.float32) -> M:
+        """The part on the CPU, ready to run."""
+        tensors = {
+            key: tensor.to(dtype) if tensor.is_floating_point() else tensor
+            for key, tensor in self.read(part).items()
+        }
+        module = part.skeleton(self.spec)
+        tensors |= {twin: tensors[key] for key, twin in TIED_KEYS.items() if key in tensors}
+        module.load_state_dict(tensors, assign=True)
+        return module.eval().requires_grad_(False)
+
+
+def shot_space(folder: Path) -> str:
+    """The projection decides what a shot's numbers mean, so its weights name the space."""
+    return digest([fingerprint(path) for path in shard_paths(folder, PROJECTION.name)])
