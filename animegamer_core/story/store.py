@@ -124,9 +124,9 @@ class Store:
 
     def _write_index(self, index: Index, turn: Turn) -> None:
         heads = index.heads
-        if turn.id not in heads and not self._has_children(turn):
-            before = () if turn.parent in heads else self.lineage(turn.parent)
-            passed = {turn.parent, *(earlier.id for earlier in before)}
+        grows = turn.parent in heads  # the usual case, which needs no search
+        if grows or not (turn.id in heads or self._has_children(turn)):
+            passed = {turn.parent} if grows else {each.id for each in self.lineage(turn.parent)}
             heads = (*(head for head in heads if head not in passed), turn.id)
         write_record(self.folder / INDEX_FILE, Index(latest=turn.id, heads=heads))
 

@@ -57,10 +57,10 @@ DEFAULT = Recipe(
         "codec": Budget(3500, 768, 4e-3),
         "warmup": Budget(2500, 128, 2e-3),
         "joint": Budget(600, 48, 2e-3),
-        "decoder": Budget(9000, 48, 2e-3),
+        "decoder": Budget(7000, 48, 2e-3),
         "predictor": Budget(3000, 12, 2e-3),
-        "adapt": Budget(1000, 48, 3e-4),
-        "polish": Budget(4000, 768, 1e-3),
+        "adapt": Budget(600, 48, 3e-4),
+        "polish": Budget(6000, 768, 1e-3),
     },
 )
 

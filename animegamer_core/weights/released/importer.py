@@ -42,12 +42,12 @@ _EXAMPLES = (
 class Conversion:
     part: Part[nn.Module]
     source: Shapes
-    convert: convert.Converter = convert.unchanged
+    converter: convert.Converter = convert.unchanged
 
     def check(self, spec: WorldSpec) -> tuple[Tensors, list[str]]:
         """Converts on the meta device. Gives the part's tensors, and any others that were there."""
         hollow = {key: tensor.to("meta") for key, tensor in self.source.tensors.items()}
-        made, wanted = dict(self.convert(hollow)), stored_tensors(self.part.skeleton(spec))
+        made, wanted = dict(self.converter(hollow)), stored_tensors(self.part.skeleton(spec))
         known = {key: tensor for key, tensor in made.items() if key in wanted}
         check_shapes(known, wanted, self.source.what, FIX)
         return known, [f"{self.part.name}: {key}" for key in made if key not in wanted]
@@ -253,7 +253,7 @@ def _write_parts(
 
     def stream(conversion: Conversion, wanted: Tensors, dtype: torch.dtype) -> convert.Stream:
         nonlocal done
-        for key, tensor in conversion.convert(conversion.source.tensors):
+        for key, tensor in conversion.converter(conversion.source.tensors):
             if key in wanted:
                 done += tensor.numel() * dtype.itemsize
                 progress(f"Converting the {conversion.part.name}", done, total)

@@ -1,0 +1,72 @@
+"""The released size, on the meta device."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+
+from animegamer_core.weights.released.importer import plan_world
+from animegamer_core.weights.released.measure import Shapes
+from animegamer_core.weights.released.sources import TOKENIZER, Supplier
+from animegamer_core.weights.spec import WorldSpec
+
+# What the original stores and never runs.
+UNUSED = (
+    ".original_module.",
+    ".output_mix_layer_norm.",
+    "transformer.shared.weight",  # T5 has the same tensor under a second name
+    *(
+        f"clip_img_encoder.model.{name}"
+        for name in ("positional", "text_", "logit_", "token_", "ln_final", "visual.proj")
+    ),
+)
+
+
+@pytest.fixture(scope="module")
+def checkpoints(reference):
+    predictor, decoder = (
+        json.loads((reference / name / "manifest.json").read_text())
+        for name in ("predictor", "decoder")
+    )
+    layers = range(predictor["num_layers"])
+    first = predictor["keys"] | {
+        key.format(i=i): shape for key, shape in predictor["keys_per_layer"].items() for i in layers
+    }
+    second = {
+        group["prefix"] + key.format(i=i): shape
+        for group in decoder["groups"].values()
+        for key, shape, *span in group["keys"]
+        for i in (range(span[0][0], span[0][1] + 1) if span else [0])
+    }
+    assert (len(first), len(second)) == (predictor["num_tensors"], decoder["total"]["tensors"])
+    return [
+        {key: torch.empty(shape, device="meta") for key, shape in keys.items()}
+        for keys in (first, second)
+    ]
+
+
+@pytest.fixture(scope="module")
+def plan(checkpoints):
+    predictor, decoder = (Shapes(tensors, "the manifest") for tensors in checkpoints)
+    return plan_world(predictor, decoder, {}, {}, Supplier({TOKENIZER: Path()}), WorldSpec(name=""))
+
+
+def test_the_shapes_alone_give_the_released_sizes(plan):
+    assert replace(plan[0], name="released") == WorldSpec(name="released")
+
+
+def test_every_tensor_of_every_part_is_made_and_none_is_left_over(plan):
+    spec, conversions = plan
+    assert len(conversions) == 6
+    for conversion in conversions:
+        _, left_over = conversion.check(spec)
+        assert left_over == []
+
+
+def test_every_key_that_the_original_runs_is_read(checkpoints, plan):
+    read = {id(tensor) for conversion in plan[1] for tensor in conversion.source.tensors.values()}
+    for tensors in checkpoints:
+        unread = {key for key, tensor in tensors.items() if id(tensor) not in read}
+        assert unread == {key for key in tensors if any(part in key for part in UNUSED)}

@@ -1,0 +1,75 @@
+import pytest
+
+from animegamer_core.weights.released import key_tables as keys
+from animegamer_core.weights.world import World
+from tests.hub import Hub
+from tests.weights.layout import Layout
+
+REPO = "TencentARC/AnimeGamer"
+
+
+@pytest.fixture
+def hub(reference, monkeypatch):
+    with Hub() as server:
+        server.publish(reference)
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        yield server
+        server.shutdown()
+
+
+def test_only_what_inference_needs_is_downloaded(hub, reference, command, tiny_world, tmp_path):
+    hub.publish(reference, "sousuke_v1")
+    hub.repos[REPO]["VDM_Decoder-sousuke_v1/1/mp_rank_00_model_states.pt"] = b"an older iteration"
+    assert command("import", "sosuke", "--out", tmp_path / "w", "--delete-source")["ignored"] == []
+    assert World.open(tmp_path / "w").spec.shot_space == tiny_world.spec.shot_space
+    assert not any(
+        word in path for path in hub.weights_served() for word in ("Qiqi", "cases", "/1/")
+    )
+    assert [path.name for path in tmp_path.iterdir()] == ["w"]
+
+
+def test_a_broken_download_goes_on_from_where_it_stopped(hub, command, tmp_path):
+    hub.byte_allowance = 2_500_000
+    assert "goes on from where it stopped" in command("import", "qiqi", "--out", tmp_path / "w")
+    (partial,) = tmp_path.rglob("*.part")
+    kept = partial.stat().st_size
+    hub.byte_allowance, hub.served = float("inf"), []
+    assert command("import", "qiqi", "--out", tmp_path / "w")["world"]
+    assert [start for path, start in hub.served if start] == [kept]
+    assert list(tmp_path.glob(".downloads/**/*.bin"))  # kept, since nobody asked to delete it
+
+
+def test_a_damaged_download_is_thrown_away(hub, command, tmp_path):
+    hub.corrupt = True
+    assert "arrived damaged" in command("import", "qiqi", "--out", tmp_path / "w")
+    hub.corrupt = False
+    assert command("import", "qiqi", "--out", tmp_path / "w")["world"]
+
+
+def test_a_missing_vae_comes_from_its_own_repo(hub, reference, command, tmp_path):
+    layout = Layout(reference, tmp_path)
+    layout.take(keys.VAE_PREFIX)
+    (layout.write().root / "vae/3d-vae.pt").unlink()
+    arguments = "import", layout.root, "--out", layout.out
+    assert "Still missing: the CogVideoX VAE" in command(*arguments, "--offline")
+    hub.gated.add("zai-org/CogVideoX-2b")
+    assert "set HF_TOKEN" in command(*arguments)
+    hub.gated.clear()
+    assert command(*arguments, "--delete-source")["world"]
+    assert layout.predictor_file.exists()
+
+
+def test_a_world_that_the_repo_lacks(hub, command, tmp_path):
+    assert "only: MLLM-Qiqi, VDM_Decoder-Qiqi" in command(
+        "import", "sosuke", "--out", tmp_path / "w"
+    )
+
+
+def test_a_listing_cant_write_outside_the_downloads(hub, command, tmp_path):
+    hub.repos[REPO] = {
+        f"../../../{path}": content
+        for path, content in hub.repos[REPO].items()
+        if "latest" not in path
+    }
+    assert "not safe to save" in command("import", "qiqi", "--out", tmp_path / "a/w")
+    assert list(tmp_path.iterdir()) == []
