@@ -58,7 +58,7 @@ class PaletteCodec(nn.Module):
         for block in self.blocks:
             hidden = hidden + block(hidden)
         features: Tensor = self.spread(hidden)
-        return features.unflatten(-1, (PATCH**2, -1))
+        return torch.unflatten(features, -1, (PATCH**2, -1))
 
 
 def to_patches(pictures: Tensor) -> Tensor:

@@ -42,9 +42,9 @@ class Predictor(nn.Module):
             rms_norm_eps=size.norm_eps,
             rope_parameters={"rope_type": "default", "rope_theta": size.rope_theta},
             sliding_window=None,  # prompts that would reach it are refused
-            attn_implementation="sdpa",
         )
         self.model = MistralModel(config)
+        self.model.set_attn_implementation("sdpa")  # which takes the boolean mask as it is
         self.shot_in = mlp(shot.width, size.width)
         self.shot_out = mlp(size.width, shot.width)
         self.strength_head = nn.Linear(size.width, len(STRENGTHS), bias=False)

@@ -23,7 +23,7 @@ def shifted_signal() -> NDArray[np.float64]:
     """sqrt(alpha) for every timestep, before it is stretched to end at zero."""
     betas = np.linspace(math.sqrt(0.00085), math.sqrt(0.012), TIMESTEPS) ** 2
     alphas = np.cumprod(1 - betas)
-    return np.sqrt(alphas / (_SNR_SHIFT + (1 - _SNR_SHIFT) * alphas))
+    return np.asarray(np.sqrt(alphas / (_SNR_SHIFT + (1 - _SNR_SHIFT) * alphas)))
 
 
 def _ending_at_zero(signal: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -28,7 +28,9 @@ VOCABULARY = Vocabulary(
 # One in six of (lead character, action, place), spread so that every word is in some.
 HELD_OUT = tuple(
     (name, action, place)
-    for (i, name), (j, action), (k, place) in product(*map(enumerate, (CAST, ACTIONS, PLACES)))
+    for i, name in enumerate(CAST)
+    for j, action in enumerate(ACTIONS)
+    for k, place in enumerate(PLACES)
     if (i + j + 2 * k + k // 3) % 6 == 0
 )
 
@@ -68,7 +70,8 @@ class _Teller:
 
 
 def training_story(random: Random, guests: Sequence[str]) -> list[Labels]:
-    teller, story = _Teller(random), []
+    teller = _Teller(random)
+    story: list[Labels] = []
     pool = random.sample(list(CAST), random.choice([1, 2, 2, 3]))
     if random.random() < 0.25:
         pool[-1] = random.choice(guests)

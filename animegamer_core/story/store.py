@@ -35,8 +35,8 @@ class Clip:
     """An H.264 MP4 on its way to becoming a take."""
 
     path: Path
-    seed: int | None = None
-    quality: str = ""
+    seed: int | None
+    quality: str
 
 
 def story_folder(root: Path, name: str) -> Path:

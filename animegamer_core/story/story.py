@@ -92,7 +92,8 @@ class Story:
             changes=changes,
             stats=stats,
         )
-        clip = video and (Clip(video, cue.take_seed, cue.quality) if cue else Clip(video))
+        take_seed, quality = (cue.take_seed, cue.quality) if cue else (None, "")
+        clip = Clip(video, take_seed, quality) if video else None
         return replace(self, head=self.store.save(turn, shot, clip).id)
 
     def _standing_stats(self) -> Stats:

@@ -4,8 +4,6 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from ..errors import AnimeGamerError, listed
 from ..media.pictures import Pixels
 from ..media.video import read_video
@@ -37,7 +35,7 @@ class Dataset:
         """At the world's size and length. A short clip holds its last frame."""
         count = self.spec.frame_count
         frames = read_video(self.folder / self.rows[row].clip, count, self.spec.frame_size)
-        return frames[np.minimum(np.arange(count), len(frames) - 1)]
+        return frames.take(range(count), axis=0, mode="clip")
 
     def action(self, row: int) -> str:
         return self.spec.action_text(self.labels[row].instruction.motion)

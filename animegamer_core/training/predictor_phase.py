@@ -37,7 +37,8 @@ def guess_windows(shop: Workshop, windows: Sequence[Sequence[int]], noise: float
     """
     predictor, dataset = shop.module(parts.PREDICTOR), shop.dataset
     grammar, reading = predictor.grammar, shop.spec.predictor.readings[0]
-    trees, asked, shot_places, state_places = [], [], [], []
+    trees: list[TokenTree] = []
+    asked, shot_places, state_places = [], [], []
     for window in windows:
         with torch.no_grad():
             shots = shop.shots(window, window)

@@ -47,7 +47,7 @@ def convert_clip(tensors: Tensors) -> Stream:
 
 
 def _split_thirds(tensors: Tensors, fused: str, names: tuple[str, str, str]) -> Tensors:
-    split = {}
+    split: Tensors = {}
     for key, tensor in tensors.items():
         if f".{fused}." in key:
             thirds = zip(names, tensor.tensor_split(3), strict=True)

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 import requests
-from huggingface_hub import HfApi, hf_hub_url
+from huggingface_hub import HfApi, get_token, hf_hub_url
 from huggingface_hub.hf_api import RepoFile
-from huggingface_hub.utils import build_hf_headers
 
 from ...errors import AnimeGamerError, first_line, quoted
 from ...files import explained_write_errors, replace_patiently, require_space
@@ -110,7 +109,9 @@ def _append(file: HubFile, partial: Path, progress: Progress) -> None:
 @contextmanager
 def _request(file: HubFile, start: int) -> Iterator[requests.Response]:
     url = hf_hub_url(file.repo, file.path, endpoint=_endpoint())
-    headers = build_hf_headers() | ({"Range": f"bytes={start}-"} if start else {})
+    headers = {"Range": f"bytes={start}-"} if start else {}
+    if token := get_token():  # requests drops it when the hub redirects to another host
+        headers["Authorization"] = f"Bearer {token}"
     with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as response:
         response.raise_for_status()
         yield response

@@ -1,0 +1,27 @@
+"""The nodes. Each converts its sockets and calls `animegamer_core`."""
+
+from comfy_api.latest import ComfyExtension, io
+
+from .clips import DecodeShot, EncodeShot, MotionConditioning
+from .host import consent, folders
+from .loop import LoopClose, LoopOpen
+from .scripts import LineField, Script
+from .stories import RecordTurn, Story
+from .turns import PredictTurn, UpdateStats
+from .worlds import LoadWorld, WorldModels
+
+
+class AnimeGamer(ComfyExtension):
+    async def on_load(self) -> None:
+        folders.prepare()
+        consent.add_routes()
+
+    async def get_node_list(self) -> list[type[io.ComfyNode]]:
+        return [
+            *(LoadWorld, WorldModels),
+            *(Story, RecordTurn),
+            *(Script, LineField),
+            *(PredictTurn, UpdateStats),
+            *(EncodeShot, MotionConditioning, DecodeShot),
+            *(LoopOpen, LoopClose),
+        ]

@@ -1,0 +1,153 @@
+"""The nodes between Loop Open and Loop Close: finding them, fingerprinting them, copying them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from comfy_execution.graph import DynamicPrompt
+from comfy_execution.graph_utils import GraphBuilder, is_link
+from execution import IsChangedCache
+from nodes import NODE_CLASS_MAPPINGS  # ComfyUI's own module
+
+from ...animegamer_core.errors import AnimeGamerError
+from ...animegamer_core.files import digest, fingerprint
+from ...animegamer_core.story.reuse import Method
+from ...animegamer_core.weights.released.catalogue import PUBLISHED
+from . import folders
+
+OPEN, CLOSE = "AnimeGamerLoopOpen", "AnimeGamerLoopClose"
+_RECORD, _DECODE = "AnimeGamerRecordTurn", "AnimeGamerDecodeShot"
+_FIELD, _WORLD = "AnimeGamerLineField", "AnimeGamerLoadWorld"
+_ALWAYS_RUN = (OPEN, CLOSE, _RECORD)  # their fingerprints say nothing
+
+Node = dict[str, Any]  # as in an API prompt
+
+
+@dataclass(frozen=True)
+class Body:
+    prompt: DynamicPrompt
+    opener: str
+    closer: str
+    members: frozenset[str]  # copied for each turn
+    sources: frozenset[str]  # all that the turn's story depends on, inside the loop or not
+
+    @classmethod
+    def find(cls, prompt: DynamicPrompt, opener: str) -> "Body":
+        nodes = {identifier: prompt.get_node(identifier) for identifier in prompt.all_node_ids()}
+        readers = defaultdict(list)
+        for identifier, node in nodes.items():
+            for source in _sources(node):
+                readers[source].append(identifier)
+        closers = {n for n in readers[opener] if nodes[n]["class_type"] == CLOSE}
+        if len(closers) != 1:
+            raise AnimeGamerError("Connect Loop Open's 'loop' straight to one Loop Close.")
+        closer = closers.pop()
+        ending = nodes[closer]["inputs"]["story"][0]
+        members = _reach([opener], readers.__getitem__) - _reach([closer], readers.__getitem__)
+        sources = _reach([ending], lambda n: () if n == opener else _sources(nodes[n]))
+        body = cls(prompt, opener, closer, members - {opener}, sources - {opener})
+        body._check(ending)
+        return body
+
+    async def method(self) -> Method:
+        """Node ids, titles, quality and nodes that only show or save a result are left out."""
+        changed = IsChangedCache("", self.prompt, None)
+        states = {n: await changed.get(n) for n in self.sources if self._has_state(n)}
+
+        @cache
+        def signature(identifier: str) -> str:
+            if identifier == self.opener:
+                return OPEN
+            node = self.prompt.get_node(identifier)
+            inputs = {name: describe(value) for name, value in _used_inputs(node).items()}
+            if node["class_type"] == _DECODE:
+                del inputs["quality"]
+            return digest(node["class_type"], inputs, repr(states.get(identifier)))
+
+        def describe(value: object) -> object:
+            if isinstance(value, list) and is_link(value):
+                return signature(value[0]), value[1]
+            if isinstance(value, str) and (file := folders.model_file(value)):
+                return fingerprint(file)
+            return repr(value)
+
+        qualities = [inputs["quality"] for inputs in self._inputs_of(_DECODE)]
+        fields = [inputs["field"] for inputs in self._inputs_of(_FIELD)]
+        return Method(
+            digest(describe(self.prompt.get_node(self.closer)["inputs"]["story"])),
+            " ".join(sorted({digest(describe(q)) if is_link(q) else q for q in qualities})),
+            None if any(map(is_link, fields)) else tuple(f.strip().casefold() for f in fields),
+        )
+
+    def copy(
+        self, index: int, turn_values: Sequence[object]
+    ) -> tuple[dict[str, Node], list[object]]:
+        """One turn's nodes, with `turn_values` in place of Loop Open's outputs, and a link to
+        the story that they end in."""
+        # The default prefix would grow with every turn, each being nested in the last.
+        graph = GraphBuilder(f"{self.closer}.turn{index}.")
+        copies = {
+            n: graph.node(self.prompt.get_node(n)["class_type"], n)
+            for n in (*self.members, self.closer)
+        }
+        for identifier, copied in copies.items():
+            copied.set_override_display_id(identifier)
+            for name, value in self.prompt.get_node(identifier)["inputs"].items():
+                if is_link(value) and value[0] == self.opener:
+                    value = turn_values[value[1]]
+                elif is_link(value) and value[0] in copies:
+                    value = copies[value[0]].out(value[1])
+                copied.set_input(name, value)
+        return graph.finalize(), copies[self.closer].out(0)
+
+    def _check(self, ending: str) -> None:
+        kinds = {n: self.prompt.get_node(n)["class_type"] for n in self.members}
+        recorders = [identifier for identifier, kind in kinds.items() if kind == _RECORD]
+        if {OPEN, CLOSE} & set(kinds.values()):
+            raise AnimeGamerError(
+                "A loop can't hold another Loop Open or Close. Put it after this one."
+            )
+        if len(recorders) > 1:
+            raise AnimeGamerError(
+                "A loop saves one turn for each line. Keep one Record Turn in it."
+            )
+        if ending not in self.members or not self.sources.issuperset(recorders):
+            raise AnimeGamerError("Connect Loop Close's story to the Record Turn inside the loop.")
+
+    def _has_state(self, identifier: str) -> bool:
+        node = self.prompt.get_node(identifier)
+        # A published world is the same before and after its download.
+        published = node["class_type"] == _WORLD and str(node["inputs"]["world"]) in PUBLISHED
+        return not published and node["class_type"] not in _ALWAYS_RUN
+
+    def _inputs_of(self, kind: str) -> list[dict[str, Any]]:
+        nodes = map(self.prompt.get_node, self.sources & self.members)
+        return [node["inputs"] for node in nodes if node["class_type"] == kind]
+
+
+def _used_inputs(node: Node) -> dict[str, object]:
+    """Without what the page adds, such as the widget that a preview appears in after a run."""
+    kind = NODE_CLASS_MAPPINGS[node["class_type"]]
+    if getattr(kind, "ACCEPT_ALL_INPUTS", False):
+        return dict(node["inputs"])
+    groups = kind.INPUT_TYPES().values()
+    return {
+        name: value
+        for name, value in node["inputs"].items()
+        if is_link(value) or any(name in group or name.split(".")[0] in group for group in groups)
+    }
+
+
+def _sources(node: Node) -> list[str]:
+    return [value[0] for value in node["inputs"].values() if is_link(value)]
+
+
+def _reach(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> frozenset[str]:
+    found, pending = set(starts), list(starts)
+    while pending:
+        fresh = set(neighbours(pending.pop())) - found
+        found |= fresh
+        pending += fresh
+    return frozenset(found)

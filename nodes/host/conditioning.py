@@ -1,0 +1,55 @@
+"""A shot and its flow as CONDITIONING, and a clip's shape as a LATENT."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ...animegamer_core.errors import AnimeGamerError
+from ...animegamer_core.play.decode import Condition
+from ...animegamer_core.story.shot import Shot
+from ...animegamer_core.weights.world import World
+
+Conditioning = Sequence[Sequence[Any]]  # pairs of a tensor and a dict
+
+_FLOW, _SHOT = "animegamer_flow", "animegamer_shot"
+
+
+def pack(condition: Condition, source: Shot) -> Conditioning:
+    return [[condition.shot[None], {_FLOW: condition.flow, _SHOT: source}]]
+
+
+def unpack(world: World, conditioning: Conditioning) -> Condition:
+    if len(conditioning) != 1 or _SHOT not in conditioning[0][1]:
+        raise AnimeGamerError(
+            "AnimeGamer's decoder draws one shot, not a text prompt or a combination. Connect "
+            "positive and negative from Motion Conditioning."
+        )
+    tensor, about = conditioning[0]
+    shot = replace(about[_SHOT], values=tensor[0])
+    world.check_shot(shot, "This conditioning", "Use one world for predicting and decoding.")
+    return Condition(shot.values, about[_FLOW])
+
+
+def empty_latent(world: World) -> dict[str, Tensor]:
+    return {"samples": torch.zeros(1, *world.spec.latent.dims).transpose(1, 2).contiguous()}
+
+
+def check_shape(world: World, latents: Tensor) -> None:
+    if latents.shape[1:] != empty_latent(world)["samples"].shape[1:]:
+        height, width = world.spec.frame_size
+        raise AnimeGamerError(
+            f"This world draws only {world.spec.frame_count} frames of {width} x {height}, and "
+            f"the latent is {list(latents.shape)}. Use the one from Motion Conditioning."
+        )
+
+
+def check_empty_latent(world: World, latent: dict[str, Tensor]) -> None:
+    check_shape(world, latent["samples"])
+    if len(latent["samples"]) > 1 or latent["samples"].any():
+        raise AnimeGamerError(
+            "Decode Shot draws one clip from pure noise. For a batch, or to start from a clip, "
+            "use World Models and KSampler."
+        )

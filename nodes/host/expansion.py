@@ -1,0 +1,75 @@
+"""Plays a loop by growing the graph one turn at a time. Saved turns are passed over."""
+
+from dataclasses import dataclass, replace
+
+from comfy.model_management import throw_exception_if_processing_interrupted
+from comfy.utils import ProgressBar
+from comfy_api.latest import io
+
+from ...animegamer_core.errors import AnimeGamerError
+from ...animegamer_core.story.reuse import Run
+from ...animegamer_core.story.story import Story
+from . import views
+from .body import Body
+
+# Each turn is nested in the last, and ComfyUI's bookkeeping grows with the square of that.
+MAX_TURNS_PER_RUN = 100
+_TURNS_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class Lap:
+    """What Loop Open hands to Loop Close, and each copy of that to the next."""
+
+    body: Body
+    run: Run
+    story: Story  # before line `index`, and cued while that is being played
+    index: int = 0
+    played: int = 0
+
+    def begin(self) -> io.NodeOutput:
+        return self._go_on(news=_TURNS_SHOWN)
+
+    def finish(self, story: Story) -> io.NodeOutput:
+        if story.cue is not self.story.cue:
+            raise AnimeGamerError(
+                "Take Record Turn's story from Loop Open, not from outside the loop."
+            )
+        after = replace(
+            self, story=replace(story, cue=None), index=self.index + 1, played=self.played + 1
+        )
+        return after._go_on(news=1)
+
+    def _go_on(self, news: int) -> io.NodeOutput:
+        """`news` is how many of the story's last turns the page hasn't seen."""
+        story, lines = self.story, len(self.run.script)
+        for index in range(self.index, lines):
+            throw_exception_if_processing_interrupted()
+            story = self.run.advance(story, index)
+            if not story.cue:
+                continue
+            if self.played == MAX_TURNS_PER_RUN:
+                return self._end(replace(story, cue=None), index)
+            ProgressBar(lines).update_absolute(index)
+            lap = replace(self, story=story, index=index)
+            values = lap, story, story.cue.line.instruction, index, story.cue.take_seed
+            graph, ending = self.body.copy(index, values)
+            shown = self._view(story, news + index - self.index, index, running=True)
+            return io.NodeOutput(ending, expand=graph, ui=shown)
+        return self._end(story, lines)
+
+    def _end(self, story: Story, done: int) -> io.NodeOutput:
+        if story.head:
+            story.store.leave_at(story.head)
+        return io.NodeOutput(story, ui=self._view(story, _TURNS_SHOWN, done, running=False))
+
+    def _view(self, story: Story, turns: int, done: int, running: bool) -> dict[str, list[object]]:
+        progress = {
+            "folder": story.folder.name,
+            "turns": [views.turn(story, turn) for turn in story.turns(min(turns, _TURNS_SHOWN))],
+            "played": self.played,
+            "reused": done - self.played,
+            "left": len(self.run.script) - done,
+            "running": running,
+        }
+        return {"animegamer_story": [progress]}

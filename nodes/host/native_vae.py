@@ -1,0 +1,60 @@
+"""The codec as a VAE for ComfyUI's own nodes. Its pictures are enlarged as clips are."""
+
+from typing import NoReturn
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...animegamer_core.errors import AnimeGamerError
+from ...animegamer_core.media.pictures import enlarge, resize, to_rgb, to_signed
+from ...animegamer_core.models.vae import PIXELS_PER_LATENT
+from ...animegamer_core.play.decode import decode_latents
+from ...animegamer_core.play.runtime import checked
+from ...animegamer_core.weights.parts import CODEC
+from .runtime import HostedWorld
+from .videos import to_pixels
+
+
+class NativeVae:
+    latent_dim = 3
+
+    def __init__(self, hosted: HostedWorld) -> None:
+        self._hosted, self._spec = hosted, hosted.world.spec
+        self.latent_channels = self._spec.latent.channels
+        self.downscale_ratio = self.upscale_ratio = PIXELS_PER_LATENT * self._spec.display_scale
+
+    def decode(self, latents: Tensor) -> Tensor:
+        """[batch, channels, frames, h, w] to [batch, frames, height, width, 3] in 0..1."""
+        if latents.ndim != 5 or latents.shape[1] != self.latent_channels:
+            raise AnimeGamerError(
+                "This latent is from another model. Decode it with that model's VAE."
+            )
+        hosted = self._hosted
+        clips = [
+            decode_latents(hosted.world, clip.transpose(0, 1)[None], hosted) for clip in latents
+        ]
+        return torch.from_numpy(enlarge(np.stack(clips), self._spec.display_scale)) / 255
+
+    def encode(self, images: Tensor) -> Tensor:
+        """Frames of any size and number, fitted to the world's. A short clip holds its last."""
+        chosen = np.minimum(np.arange(self._spec.frame_count), len(images) - 1)
+        frames = [
+            resize(to_rgb(to_pixels(images[index])), *self._spec.frame_size) for index in chosen
+        ]
+        codec = self._hosted.ready(self._hosted.world, CODEC)
+        latents = codec.module.encode(codec.put(to_signed(np.stack(frames))[None]))
+        return checked(latents, CODEC, codec.dtype).transpose(1, 2).cpu()
+
+    def decode_tiled(self, *arguments: object, **tiles: object) -> NoReturn:
+        raise AnimeGamerError("This VAE doesn't work in tiles. Use the plain VAE Decode or Encode.")
+
+    encode_tiled = decode_tiled
+
+    def spacial_compression_decode(self) -> int:
+        return self.upscale_ratio
+
+    spacial_compression_encode = spacial_compression_decode
+
+    def temporal_compression_decode(self) -> int:
+        return round(self._spec.frame_count / self._spec.latent.frames)

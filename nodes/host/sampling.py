@@ -1,0 +1,100 @@
+"""Runs the core's sampler inside ComfyUI's, so that a MODEL's LoRAs, cache and compiler apply."""
+
+import uuid
+from typing import Any
+
+import torch
+from comfy.model_patcher import ModelPatcher
+from comfy.patcher_extension import WrapperExecutor, WrappersMP, get_all_wrappers
+from comfy.samplers import CFGGuider
+from torch import Tensor
+
+from ...animegamer_core.errors import AnimeGamerError, listed, quoted
+from ...animegamer_core.play.decode import Conditions, sample_latents, steps_for
+from ...animegamer_core.play.runtime import Ready
+from .conditioning import empty_latent
+from .native_model import NativeModel, sigmas
+from .runtime import HostedWorld
+
+_UNUSED_WRAPPERS = (WrappersMP.PREDICT_NOISE, WrappersMP.SAMPLER_SAMPLE)
+
+
+def sample_with_patches(
+    hosted: HostedWorld, model: ModelPatcher, conditions: Conditions, seed: int, quality: str
+) -> Tensor:
+    _check_model(hosted, model)
+    guider = _Guider(model, hosted, conditions, seed, quality)
+    empty = empty_latent(hosted.world)["samples"]
+    latents: Tensor = guider.sample(empty, empty, None, guider.sigmas, seed=seed)
+    return latents
+
+
+class _Guider(CFGGuider):
+    def __init__(
+        self,
+        model: ModelPatcher,
+        hosted: HostedWorld,
+        conditions: Conditions,
+        seed: int,
+        quality: str,
+    ) -> None:
+        super().__init__(model)
+        self._hosted, self._conditions, self._seed = hosted, conditions, seed
+        self._steps, self._table = steps_for(hosted.world, quality), sigmas()
+        self._branches = uuid.uuid4(), uuid.uuid4()  # how caches tell positive from negative
+        visited = self._table[[step.timestep for step in self._steps]]
+        self.sigmas = torch.cat([visited, visited.new_zeros(1)])
+
+    def inner_sample(self, *arguments: object, **keywords: object) -> Tensor:
+        network = Ready(self._denoise, self.model_patcher.load_device, self.inner_model.get_dtype())
+        hosted = self._hosted
+        return sample_latents(
+            hosted.world, network, self._conditions, self._seed, self._steps, hosted
+        )
+
+    def _denoise(self, latents: Tensor, timesteps: Tensor, shots: Tensor, flows: Tensor) -> Tensor:
+        """One call of the network, through the wrappers that a KSampler step would pass."""
+        model, sigma = self.inner_model, self._table.to(timesteps.device)[timesteps]
+        options = self.model_options["transformer_options"] | {
+            "sigmas": sigma[:1],
+            "sample_sigmas": self.sigmas,
+            "uuids": self._branches[: len(shots)],
+            "cond_or_uncond": [0, 1][: len(shots)],
+        }
+
+        def wrapped(kind: str, function: Any, *arguments: object) -> Any:
+            chain = WrapperExecutor.new_class_executor(
+                function, model, get_all_wrappers(kind, options)
+            )
+            return chain.execute(*arguments)
+
+        def apply(noisy: Tensor, *_: object) -> Any:
+            return model.diffusion_model(noisy, timesteps, shots, flows, options)
+
+        def batch(_model: object, _conds: object, noisy: Tensor, *_: object) -> Any:
+            return wrapped(WrappersMP.APPLY_MODEL, apply, noisy, sigma, None, shots, None, options)
+
+        noisy = latents.clone().transpose(1, 2)  # a cache adds to its input in place
+        output: Tensor = wrapped(
+            WrappersMP.CALC_COND_BATCH, batch, model, [], noisy, sigma, self.model_options
+        )
+        return output.transpose(1, 2)
+
+
+def _check_model(hosted: HostedWorld, model: ModelPatcher) -> None:
+    native, spec = model.model, hosted.world.spec
+    if not isinstance(native, NativeModel) or native.world.spec.shot_space != spec.shot_space:
+        raise AnimeGamerError(
+            f"This model is not the decoder of {quoted(spec.name)}. Take it from World Models, "
+            "or leave it unconnected."
+        )
+    unused = [
+        *(name for name in model.model_options if name.endswith(("_function", "_wrapper"))),
+        *(kind for kind in _UNUSED_WRAPPERS if model.get_all_wrappers(kind)),
+        *(name for name in model.object_patches if name == "model_sampling"),
+    ]
+    if unused:
+        raise AnimeGamerError(
+            f"Decode Shot has its own guidance and schedule, so this patch would do nothing: "
+            f"{listed(unused)}. Remove its node, or sample with KSampler."
+        )

@@ -1,0 +1,72 @@
+"""ComfyUI's IMAGE and VIDEO, as the core's pictures and files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+import torch
+from comfy_api.latest import Input, InputImpl, Types
+from torch import Tensor
+
+from ...animegamer_core.errors import AnimeGamerError
+from ...animegamer_core.files import explained_write_errors
+from ...animegamer_core.media.pictures import Pixels, to_rgb
+from ...animegamer_core.media.video import is_h264_mp4, read_video, write_video
+from . import folders
+
+Video: TypeAlias = Input.Video
+
+_STILLS_FPS = 8
+
+
+def to_pixels(image: Tensor) -> Pixels:
+    return (image * 255).round().clamp(0, 255).to("cpu", torch.uint8).numpy()
+
+
+def first_picture(video: Video | None, image: Tensor | None) -> Pixels:
+    _refuse_both(video, image)
+    if image is not None:
+        return to_pixels(image[0])
+    if video is None:
+        raise AnimeGamerError("There is nothing to encode. Connect an image or a video.")
+    if path := _whole_file(video):
+        return to_rgb(read_video(path, limit=1)[0])
+    return to_pixels(video.get_components().images[0])
+
+
+@contextmanager
+def as_mp4(video: Video | None, image: Tensor | None) -> Iterator[Path | None]:
+    _refuse_both(video, image)
+    path = _whole_file(video)
+    if (path and is_h264_mp4(path)) or (video is None and image is None):
+        yield path
+        return
+    path = folders.scratch_clip()
+    try:
+        if image is not None:
+            write_video(path, (to_rgb(to_pixels(frame)) for frame in image), _STILLS_FPS)
+        elif video is not None:
+            with explained_write_errors(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                video.save_to(str(path), Types.VideoContainer.MP4, Types.VideoCodec.H264)
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def _whole_file(video: Video | None) -> Path | None:
+    """The file behind a video, if the video is all of it."""
+    if not isinstance(video, InputImpl.VideoFromFile) or any(video.get_active_trim_window()):
+        return None
+    source = video.get_stream_source()
+    if not isinstance(source, str):
+        return None
+    height, width = read_video(Path(source), limit=1).shape[1:3]
+    cropped = video.get_dimensions() != (width, height)  # which later ComfyUIs can do lazily
+    return None if cropped else Path(source)
+
+
+def _refuse_both(video: Video | None, image: Tensor | None) -> None:
+    if video is not None and image is not None:
+        raise AnimeGamerError("Both an image and a video are connected. Disconnect one.")

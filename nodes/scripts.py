@@ -1,0 +1,74 @@
+"""Nodes that read a script."""
+
+from comfy_api.latest import io
+
+from ..animegamer_core.errors import AnimeGamerError
+from ..animegamer_core.files import fingerprint
+from ..animegamer_core.story.instruction import FORM
+from ..animegamer_core.story.script import parse_script, read_script
+from ..animegamer_core.story.story import Story
+from .host import folders
+from .sockets import CATEGORY, SCRIPT, STORY
+
+
+class Script(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerScript",
+            "Script",
+            CATEGORY,
+            description="The lines for the loop to play, one for each turn.",
+            inputs=[
+                io.String.Input(
+                    "text",
+                    multiline=True,
+                    dynamic_prompts=False,
+                    placeholder=FORM,
+                    tooltip=f"One line for each turn: {FORM} Lines that start with # are skipped.",
+                ),
+                io.String.Input(
+                    "file",
+                    default="",
+                    optional=True,
+                    tooltip="A text file in ComfyUI's input folder, to play instead of the text.",
+                ),
+            ],
+            outputs=[SCRIPT.Output("script", "script", "For Loop Open.")],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, text: str | None = None, file: str | None = "") -> str:
+        try:
+            return fingerprint(folders.input_file(file or "")) if file != "" else ""
+        except AnimeGamerError:  # linked, or missing, which `execute` explains
+            return folders.unique_name()
+
+    @classmethod
+    def execute(cls, text: str, file: str = "") -> io.NodeOutput:
+        return io.NodeOutput(
+            read_script(folders.input_file(file)) if file.strip() else parse_script(text)
+        )
+
+
+class LineField(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerLineField",
+            "Line Field",
+            CATEGORY,
+            description="Reads a field of the line being played, such as '; Dialogue: Hello!'",
+            inputs=[
+                STORY.Input("story", tooltip="From Loop Open."),
+                io.String.Input("field", default="dialogue", tooltip="The field's name."),
+                io.String.Input(
+                    "default", default="", optional=True, tooltip="For lines without it."
+                ),
+            ],
+            outputs=[io.String.Output("text", "text", "The field's text.")],
+        )
+
+    @classmethod
+    def execute(cls, story: Story, field: str, default: str = "") -> io.NodeOutput:
+        return io.NodeOutput(story.line_fields().get(field.strip().casefold(), default))

@@ -1,0 +1,18 @@
+"""What travels between the nodes."""
+
+from comfy_api.latest import io
+
+CATEGORY = "AnimeGamer"
+MAX_SEED = 2**64 - 1
+
+WORLD = io.Custom("ANIMEGAMER_WORLD")  # host.runtime.HostedWorld
+STORY = io.Custom("ANIMEGAMER_STORY")  # story.story.Story
+SCRIPT = io.Custom("ANIMEGAMER_SCRIPT")  # story.script.Script
+SHOT = io.Custom("ANIMEGAMER_SHOT")  # story.shot.Shot
+CHANGES = io.Custom("ANIMEGAMER_CHANGES")  # story.stats.Effect
+STATS = io.Custom("ANIMEGAMER_STATS")  # story.stats.Stats
+LOOP = io.Custom("ANIMEGAMER_LOOP")  # host.expansion.Lap
+
+
+def world_input() -> io.Input:
+    return WORLD.Input("world", tooltip="From Load World.")

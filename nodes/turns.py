@@ -1,0 +1,111 @@
+"""Nodes that work out what happens in a turn."""
+
+from typing import get_args
+
+from comfy_api.latest import io
+
+from ..animegamer_core.models.sizes import ShotReading
+from ..animegamer_core.play.predict import predict_turn
+from ..animegamer_core.story.instruction import FORM
+from ..animegamer_core.story.stats import MAX_HISTORY, STAT_NAMES, Effect, Rules
+from ..animegamer_core.story.story import Story
+from .host import views
+from .host.runtime import HostedWorld
+from .sockets import CATEGORY, CHANGES, SHOT, STATS, STORY, world_input
+
+
+class PredictTurn(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerPredictTurn",
+            "Predict Turn",
+            CATEGORY,
+            description="Predicts the next shot and its stat changes from the story so far.",
+            inputs=[
+                world_input(),
+                STORY.Input("story", tooltip="The story so far."),
+                io.String.Input("instruction", placeholder=FORM, tooltip=FORM),
+                io.Int.Input(
+                    "history",
+                    default=MAX_HISTORY,
+                    min=0,
+                    max=MAX_HISTORY,
+                    tooltip="How many earlier turns it reads. With 0 it remembers nothing.",
+                ),
+                io.Combo.Input(
+                    "reading",
+                    list(get_args(ShotReading)),
+                    optional=True,
+                    advanced=True,
+                    tooltip="Where the shot is read. The original plays with the last positions, "
+                    "and trains with the query positions.",
+                ),
+            ],
+            outputs=[
+                SHOT.Output("shot", "shot", "What the clip will show."),
+                io.Int.Output("motion_level", "motion_level", "How much moves, from 1 to 5."),
+                CHANGES.Output(
+                    "changes", "changes", "Points of stamina, social and entertainment."
+                ),
+            ],
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        world: HostedWorld,
+        story: Story,
+        instruction: str,
+        history: int,
+        reading: ShotReading = "last positions",
+    ) -> io.NodeOutput:
+        predicted = predict_turn(world.world, story, instruction, world, history, reading)
+        return io.NodeOutput(predicted.shot, predicted.motion, predicted.effect)
+
+
+class UpdateStats(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerUpdateStats",
+            "Update Stats",
+            CATEGORY,
+            description="Applies a turn's changes to everyone in it, within 0 to 100.",
+            is_output_node=True,
+            inputs=[
+                STORY.Input(
+                    "story", tooltip="The story before this turn. It holds the starting stats."
+                ),
+                CHANGES.Input("changes", tooltip="From Predict Turn."),
+                io.Int.Input(
+                    "step",
+                    default=Rules.step,
+                    min=0,
+                    max=100,
+                    tooltip="What one point of change is worth.",
+                ),
+                io.Int.Input(
+                    "idle_decay",
+                    default=Rules.idle_decay,
+                    min=0,
+                    max=100,
+                    tooltip="How much a stat falls in a turn that doesn't change it.",
+                ),
+            ],
+            outputs=[
+                STATS.Output("stats", "stats", "Everyone's stats, for Record Turn."),
+                *(
+                    io.Int.Output(name, name, f"The lead character's {name}.")
+                    for name in STAT_NAMES
+                ),
+            ],
+        )
+
+    @classmethod
+    def execute(cls, story: Story, changes: Effect, step: int, idle_decay: int) -> io.NodeOutput:
+        stats = story.stats_after(changes, Rules(step, idle_decay))
+        values = (stats.of_lead[name] for name in STAT_NAMES)
+        return io.NodeOutput(
+            stats, *values, ui={"animegamer_stats": [views.stats(stats, changes.changes)]}
+        )

@@ -1,0 +1,68 @@
+"""Nodes that open a world."""
+
+from comfy_api.latest import io
+
+from ..animegamer_core.story.shot import Shot
+from ..animegamer_core.weights.world import STARTER_NAME
+from .host import folders, released
+from .host.native_vae import NativeVae
+from .host.runtime import HostedWorld
+from .sockets import CATEGORY, SHOT, WORLD, world_input
+
+
+class LoadWorld(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerLoadWorld",
+            "Load World",
+            CATEGORY,
+            description="Chooses the models that predict and draw the story.",
+            inputs=[
+                io.Combo.Input(
+                    "world",
+                    folders.world_names(),
+                    default=STARTER_NAME,
+                    tooltip="'starter' is built in. 'qiqi' and 'sosuke' are Tencent's, and ask "
+                    "before they download. Others are folders in models/animegamer.",
+                ),
+            ],
+            outputs=[WORLD.Output("world", "world", "Its weights load when they are first used.")],
+        )
+
+    @classmethod
+    def validate_inputs(cls, world: str | None = None) -> bool:
+        return True  # `execute` explains a missing world, and takes either kind of slash
+
+    @classmethod
+    def fingerprint_inputs(cls, world: str | None = None) -> str:
+        return folders.world_fingerprint(world or "")
+
+    @classmethod
+    def execute(cls, world: str) -> io.NodeOutput:
+        return io.NodeOutput(HostedWorld(released.open_or_import(world)))
+
+
+class WorldModels(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerWorldModels",
+            "World Models",
+            CATEGORY,
+            description="The world's decoder as a MODEL and a VAE, for KSampler and LoRA loaders.",
+            inputs=[
+                world_input(),
+                SHOT.Input("shot", optional=True, tooltip="The shot that the model will draw."),
+            ],
+            outputs=[
+                io.Model.Output("model", "model", "For KSampler, or for Decode Shot once patched."),
+                io.Vae.Output("vae", "vae", "For VAE Decode and VAE Encode."),
+            ],
+        )
+
+    @classmethod
+    def execute(cls, world: HostedWorld, shot: Shot | None = None) -> io.NodeOutput:
+        if shot:
+            world.world.check_shot(shot, "This shot", "Use one world for predicting and decoding.")
+        return io.NodeOutput(world.model(), NativeVae(world))

@@ -1,0 +1,67 @@
+"""ComfyUI's page, in Chromium."""
+
+import os
+import shutil
+
+from playwright.sync_api import expect
+
+from tests.host.server import PACK
+
+TEMPLATES = sorted(path.stem for path in (PACK / "workflows").glob("*.json"))
+
+expect.set_options(timeout=30_000)
+
+_WATCH = """() => {
+  window.finished = [];
+  for (const kind of ["execution_success", "execution_error"])
+    app.api.addEventListener(kind, ({detail}) => finished.push(detail.exception_message ?? "ok"));
+}"""
+
+
+def launch(playwright):
+    program = os.environ.get("CHROMIUM_PATH") or shutil.which("chromium")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
+    quiet.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+    return playwright.chromium.launch(executable_path=program, args=quiet)
+
+
+class Page:
+    def __init__(self, browser, host, vue=False):
+        settings = {"Comfy.TutorialCompleted": True, "Comfy.VueNodes.Enabled": vue}
+        # Drawn in software, the canvas would take a core from the server.
+        settings |= {"LiteGraph.Canvas.MaximumFps": 2, "Comfy.Minimap.Visible": False}
+        host.post("/settings", json=settings)
+        self.page = page = browser.new_page(viewport={"width": 1920, "height": 1080})
+        self.crashes = []
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: self.crashes.append(error.stack))
+        page.goto(host.url)
+        page.wait_for_function(
+            "window.app?.extensionManager && 'AnimeGamerStory' in LiteGraph.registered_node_types"
+        )
+        page.evaluate(_WATCH)
+
+    def open_template(self, name):
+        self.page.evaluate("void app.extensionManager.command.execute('Comfy.BrowseTemplates')")
+        self.page.get_by_text("ComfyUI-AnimeGamer", exact=True).first.click()
+        self.page.get_by_test_id(f"template-workflow-{name}").click()
+        expect(self.page.get_by_test_id(f"template-workflow-{name}")).to_be_hidden()
+        self.page.wait_for_function("name => document.title.includes(name)", arg=name)
+
+    def load(self, workflow):
+        self.page.evaluate("workflow => app.loadGraphData(workflow)", workflow)
+
+    def set(self, kind, widget, value):
+        self.page.evaluate(
+            """([kind, widget, value]) => {
+                 const node = app.graph.nodes.find((each) => each.type === kind);
+                 node.widgets.find((each) => each.name === widget).value = value;
+               }""",
+            [f"AnimeGamer{kind}", widget, value],
+        )
+
+    def run(self, press=None):
+        """'ok', or the error."""
+        self.page.evaluate("finished.length = 0")
+        (press or self.page.get_by_test_id("queue-button")).click()
+        return self.page.wait_for_function("finished[0]", polling=200).json_value()

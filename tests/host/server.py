@@ -1,0 +1,123 @@
+"""A real ComfyUI, with the pack in its custom_nodes folder."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import requests
+import websocket
+
+from animegamer_core.media.video import read_video
+
+PACK = Path(__file__).parents[2]
+COMFYUI = Path(os.environ.get("COMFYUI_PATH") or PACK / ".venv/ComfyUI")
+
+
+@dataclass
+class Result:
+    events: list = field(default_factory=list)
+    previews: int = 0
+
+    def of(self, kind):
+        return [event["data"] for event in self.events if event["type"] == kind]
+
+    @property
+    def error(self):
+        return "".join(data["exception_message"] for data in self.of("execution_error"))
+
+    def shown(self, node, key):
+        """What a drawn node showed under `key`, over all its runs."""
+        assert not self.error, self.of("execution_error")
+        outputs = (
+            data["output"] or {} for data in self.of("executed") if data["display_node"] == node
+        )
+        return [item for output in outputs for item in output.get(key, [])]
+
+    def runs(self, node):
+        """How many copies of a drawn node ran inside a loop."""
+        return len(
+            {d["node"] for d in self.of("executing") if d.get("display_node") == node} - {node}
+        )
+
+    @property
+    def story(self):
+        return self.shown("close", "animegamer_story")[-1]
+
+
+class Host:
+    def __init__(self, base, hub_url):
+        self.base, self._hub_url = base, hub_url
+        (base / "custom_nodes").mkdir(parents=True, exist_ok=True)
+        (base / "custom_nodes/ComfyUI-AnimeGamer").symlink_to(PACK, target_is_directory=True)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def start(self):
+        assert (COMFYUI / "main.py").exists(), (
+            "Run 'python scripts/run.py test', or set COMFYUI_PATH."
+        )
+        command = [sys.executable, "main.py", "--cpu", "--listen", "127.0.0.1", "--port", self.port]
+        command += ["--disable-api-nodes", "--base-directory", self.base]
+        command += ["--database-url", "sqlite:///:memory:"]
+        environment = {**os.environ, "HF_ENDPOINT": self._hub_url, "PYTHONPATH": ""}
+        log = self.base / "log.txt"
+        with log.open("ab") as output:
+            self.process = subprocess.Popen(
+                list(map(str, command)), cwd=COMFYUI, env=environment, stdout=output, stderr=output
+            )
+        deadline = time.monotonic() + 300
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with suppress(requests.RequestException):
+                assert self.get("/object_info/AnimeGamerStory").json(), log.read_text()
+                return
+            time.sleep(0.3)
+        raise AssertionError(log.read_text())
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def get(self, route):
+        return requests.get(self.url + route, timeout=60)
+
+    def post(self, route, **keywords):
+        return requests.post(self.url + route, timeout=60, **keywords)
+
+    def story_folder(self, name):
+        return self.base / "output/animegamer" / name
+
+    def clip(self, shown):
+        return self.base / shown["type"] / shown["subfolder"] / shown["filename"]
+
+    def recorded_frames(self, prompt):
+        return read_video(self.clip(self.run(prompt).shown("record", "images")[0]))
+
+    def run(self, prompt, watch=lambda result: None, stop=None):
+        """Runs to the end. `watch` sees each event, and `stop` is called once it says so."""
+        client, result = uuid.uuid4().hex, Result()
+        address = f"ws://127.0.0.1:{self.port}/ws?clientId={client}"
+        with closing(websocket.create_connection(address, timeout=300)) as connection:
+            queued = self.post("/prompt", json={"prompt": prompt, "client_id": client})
+            assert queued.ok, queued.text
+            assert not queued.json()["node_errors"]
+            while not any(
+                map(result.of, ("execution_success", "execution_error", "execution_interrupted"))
+            ):
+                message = connection.recv()
+                if isinstance(message, bytes):
+                    result.previews += message.startswith(b"\0\0\0\1")
+                else:
+                    result.events.append(json.loads(message))
+                if watch(result) and stop:
+                    stop, _ = None, stop()
+                    if self.process.poll() is not None:
+                        break
+        return result

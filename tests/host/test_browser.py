@@ -1,0 +1,117 @@
+import json
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from animegamer_core.story.story import Story
+from tests.host.graphs import one_turn
+from tests.host.page import TEMPLATES, Page, launch
+from tests.host.server import PACK
+from tests.lines import RUN, WAVE, lines
+
+LOOP = "AnimeGamer 2 - Story loop"
+RELEASED = sorted((PACK / "tests/fixtures/workflows").glob("*.json"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture(scope="module")
+def classic(browser, host):
+    return Page(browser, host)
+
+
+@pytest.fixture
+def comfy(classic):
+    yield classic
+    assert classic.crashes == []
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_a_template_opens_and_runs(comfy, host, name, template):
+    assert host.get(f"/api/workflow_templates/ComfyUI-AnimeGamer/{template}.jpg").ok
+    comfy.open_template(template)
+    comfy.set("Story", "name", name)
+    assert comfy.run() == "ok"
+    assert all(
+        turn.take for turn in Story.open(host.story_folder(name), "latest").turns() or [None]
+    )
+    expect(comfy.page.locator(".animegamer-stats progress").first).to_be_attached()
+
+
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
+def test_a_saved_workflow_keeps_its_widget_values(comfy, path):
+    workflow = json.loads(path.read_text("utf-8"))
+    comfy.load(workflow["workflow"])
+    prompt = comfy.page.evaluate("async () => (await app.graphToPrompt()).output")
+    for identifier, node in workflow["prompt"].items():
+        assert node["inputs"].items() <= prompt[identifier]["inputs"].items()
+
+
+def test_editing_the_last_of_ten_lines_plays_one_turn(comfy, name):
+    comfy.open_template(LOOP)
+    comfy.set("Story", "name", name)
+    comfy.set("DecodeShot", "quality", "draft")
+    for script, status in (
+        (lines(10), "10 played, 0 reused"),
+        ([*lines(9), RUN], "1 played, 9 reused"),
+    ):
+        comfy.set("Script", "text", "\n".join(script))
+        assert comfy.run() == "ok"
+        expect(comfy.page.locator(".animegamer-filmstrip")).to_contain_text(status)
+    expect(comfy.page.locator(".animegamer-filmstrip li")).to_have_count(10)
+    expect(comfy.page.locator(".animegamer-filmstrip li").last).to_contain_text(RUN)
+
+
+def test_a_mistake_is_shown_without_a_click(comfy, name):
+    comfy.open_template(LOOP)
+    comfy.set("Story", "name", name)
+    comfy.set("Script", "text", WAVE.replace("Mira", "Bob"))
+    assert "doesn't know" in comfy.run()
+    expect(comfy.page.get_by_role("alert").filter(has_text="It knows: Mira")).to_be_visible()
+    expect(comfy.page.locator(".animegamer-filmstrip")).to_contain_text("Stopped at turn 1")
+
+
+def test_a_released_world_downloads_only_after_the_dialog(comfy, host, host_hub, name):
+    markup = "<img src=x onerror=alert(1)>"
+    comfy.open_template(LOOP)
+    comfy.set("Story", "name", name)
+    comfy.set("LoadWorld", "world", "qiqi")
+    comfy.set("DecodeShot", "quality", "draft")
+    comfy.set("Script", "text", f"Character: {markup}; Motion: fly; Background: sky.")
+    dialog = comfy.page.locator(".animegamer-consent")
+    assert "Nothing was downloaded" in comfy.run()
+    for words in ("of disk", "European Union", "its own film"):
+        expect(dialog).to_contain_text(words)
+    dialog.get_by_role("button", name="Not now").click()
+    assert "Nothing was downloaded" in comfy.run()
+    assert host_hub.weights_served() == []
+
+    assert comfy.run(dialog.get_by_role("button", name="Agree")) == "ok"
+    expect(comfy.page.locator(".animegamer-filmstrip li")).to_contain_text(markup)
+    expect(comfy.page.locator(".animegamer-filmstrip img")).to_have_count(0)
+    assert not (host.base / "models/animegamer/.downloads").exists()
+    assert comfy.run() == "ok"
+    expect(comfy.page.locator(".animegamer-filmstrip")).to_contain_text("0 played, 1 reused")
+    assert "consent" not in comfy.page.evaluate("JSON.stringify(app.graph.serialize())")
+
+
+def test_consent_is_for_one_world_and_only_in_answer_to_the_dialog(host, host_hub, name):
+    answer = {"subject": "sosuke"}
+    assert host.post("/animegamer/consent", json=answer).status_code == 400
+    assert "Nothing was downloaded" in host.run(one_turn(name, WAVE, "sosuke")).error
+    assert host.post("/animegamer/consent", data=json.dumps(answer)).status_code == 400
+    assert not any("Sosuke" in path for path in host_hub.weights_served())
+
+
+def test_the_vue_renderer_shows_the_story_too(browser, host, name):
+    vue = Page(browser, host, vue=True)
+    vue.open_template(LOOP)
+    vue.set("Story", "name", name)
+    vue.set("Script", "text", WAVE)
+    assert vue.run() == "ok"
+    expect(vue.page.locator(".animegamer-filmstrip video")).to_have_js_property("videoWidth", 768)
+    assert vue.crashes == []

@@ -1,0 +1,136 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from animegamer_core.cli.main import main
+from animegamer_core.media.pictures import enlarge, resize
+from animegamer_core.media.video import read_video
+from tests.lines import RUN, SLEEP, WAVE
+
+
+@pytest.fixture
+def play(command, tmp_path):
+    def run(lines, *options, story="物語 1"):
+        (tmp_path / "script.txt").write_text("\n".join(lines), "utf-8")
+        result = command(
+            "play",
+            tmp_path / "script.txt",
+            "--story",
+            tmp_path / story,
+            "--quality",
+            "draft",
+            *options,
+        )
+        return result if isinstance(result, str) else result["turns"]
+
+    return run
+
+
+def reused(turns):
+    return [turn["reused"] for turn in turns]
+
+
+def clips(turns):
+    return [Path(turn["video"]).read_bytes() for turn in turns]
+
+
+def test_with_no_script_the_bundled_one_is_played_large_and_crisp(
+    command, starter, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    turns = command("play")["turns"]
+    assert [turn["instruction"] for turn in turns] == list(starter.spec.examples)
+    assert turns[0]["motion"] == 3
+    assert turns[0]["changes"] == {"stamina": 0, "social": 2, "entertainment": 0}
+    assert turns[0]["stats"] == {"stamina": 50, "social": 60, "entertainment": 50}
+    frame = read_video(Path(turns[0]["video"]))[4]
+    assert frame.shape == (512, 768, 3)
+    assert np.abs(frame.astype(int) - enlarge(resize(frame, 64, 96), 8)).mean() < 1.5
+
+
+def test_a_reused_run_equals_a_cold_one(play):
+    play([WAVE, RUN, RUN])
+    edited = play([WAVE, SLEEP, RUN])
+    assert reused(edited) == [True, False, False]
+    assert clips(edited) == clips(play([WAVE, SLEEP, RUN], story="cold"))
+    assert reused(play([WAVE, RUN, RUN])) == [True] * 3
+
+
+@pytest.mark.parametrize("option", [("--seed", 1), ("--history", 0), ("--quality", "balanced")])
+def test_a_setting_that_matters_plays_again(play, option):
+    play([WAVE])
+    assert reused(play([WAVE], *option)) == [False]
+
+
+def test_a_retake_survives_a_change_of_quality(play):
+    first = play([WAVE, RUN])
+    retaken = play([WAVE, RUN], "--retake", "1")
+    assert reused(retaken) == [False, True]
+    final = play([WAVE, RUN], "--quality", "balanced")
+    assert first[0]["seed"] != retaken[0]["seed"] == final[0]["seed"]
+    assert [turn["id"] for turn in final] == [turn["id"] for turn in first]
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "safetensors", "json"])
+def test_a_deleted_file_is_made_again(play, tmp_path, suffix):
+    before = clips(play([WAVE, RUN]))
+    next(tmp_path.glob(f"*/turns/001*.{suffix}")).unlink()
+    after = play([WAVE, RUN])
+    assert reused(after) == [False, True]
+    assert clips(after) == before
+
+
+def test_the_options_of_a_released_world(play, tiny_world):
+    options = [(), ("--reading", "query"), ("--flow-table", "demo app")]
+    turns = [play([RUN], "--world", tiny_world.folder, *option)[0] for option in options]
+    assert len({turn["id"] for turn in turns}) == 3
+    assert clips(turns[:1]) != clips(turns[1:2])
+
+
+def test_check_shows_lines_as_they_will_be_played(command, tmp_path):
+    (tmp_path / "s.txt").write_text(
+        "1. background: BEACH; character: mira; motion: run quickly; Seed: 4"
+    )
+    checked = command("check", tmp_path / "s.txt")
+    assert (checked["instructions"], checked["seeds"]) == ([RUN], [4])
+
+
+@pytest.mark.parametrize(
+    ("lines", "options", "message"),
+    [
+        (
+            [WAVE, RUN.replace("Mira", "Bob")],
+            (),
+            "Line 2: This world doesn't know the character 'Bob'. It knows: Mira",
+        ),
+        ([RUN.replace("run", "talk")], (), "takes 2 characters"),
+        ([], (), "script is empty"),
+        ([WAVE], ("--history", "5"), "whole number from 0 to 4"),
+        ([WAVE], ("--world", "nowhere"), "is not a world"),
+        ([WAVE], ("--device", "abacus"), "Try --device cpu"),
+        ([WAVE], ("--from", "7"), "has no turn '7'"),
+    ],
+)
+def test_a_mistake_is_one_line_and_nothing_is_drawn(play, tmp_path, lines, options, message):
+    assert message in play(lines, *options)
+    assert not list(tmp_path.rglob("*.mp4"))
+
+
+def test_doctor_tells_a_sound_installation_from_a_broken_one(command, capsys, tmp_path):
+    assert command("doctor")["ok"]
+    assert main(["doctor", "--world", str(tmp_path)]) == 1
+    assert "FAIL world" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["play", "check", "import", "train world", "evaluate", "doctor"])
+def test_help_needs_no_torch(name, tmp_path):
+    (tmp_path / "torch.py").write_text("raise ImportError")
+    path = os.pathsep.join([str(tmp_path), str(Path(__file__).parents[1])])
+    arguments = [sys.executable, "-m", "animegamer_core", *name.split(), "--help"]
+    assert "--json" in subprocess.check_output(
+        arguments, env={**os.environ, "PYTHONPATH": path}, text=True
+    )

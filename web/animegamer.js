@@ -1,0 +1,72 @@
+import { api } from "../../scripts/api.js";
+import { app } from "../../scripts/app.js";
+import { askConsent } from "./consent.js";
+import { element } from "./dom.js";
+import { Filmstrip } from "./filmstrip.js";
+import { StatBars } from "./stats.js";
+
+// A view has a root element, the height it needs, and a `show` for what its node reports.
+const VIEWS = {
+  AnimeGamerUpdateStats: { View: StatBars, output: "animegamer_stats" },
+  AnimeGamerLoopClose: { View: Filmstrip, output: "animegamer_story" },
+};
+
+const WIRE_COLOURS = {
+  ANIMEGAMER_WORLD: "#8d9be0",
+  ANIMEGAMER_STORY: "#f2d16b",
+  ANIMEGAMER_SCRIPT: "#d9c7a3",
+  ANIMEGAMER_SHOT: "#4fd6c8",
+  ANIMEGAMER_CHANGES: "#f08a7a",
+  ANIMEGAMER_STATS: "#e86bb8",
+  ANIMEGAMER_LOOP: "#ffffff",
+};
+
+/** ComfyUI keeps an error's message behind a button, and ours say what to do. */
+function explain({ exception_type, exception_message }) {
+  if (!exception_type?.endsWith(".AnimeGamerError")) return;
+  if (document.querySelector(".animegamer-consent")) return; // which says the same
+  app.extensionManager.toast.add({
+    severity: "warn",
+    summary: "AnimeGamer",
+    detail: exception_message.trim(),
+    life: 30_000,
+  });
+}
+
+app.registerExtension({
+  name: "AnimeGamer",
+
+  init() {
+    const href = new URL("animegamer.css", import.meta.url).href;
+    document.head.append(element("link", { rel: "stylesheet", href }));
+    api.addEventListener("animegamer.consent", ({ detail }) => askConsent(detail));
+    api.addEventListener("execution_error", ({ detail }) => explain(detail));
+  },
+
+  // Loading a theme blanks the colours of types that it doesn't know, so this comes late.
+  afterConfigureGraph() {
+    for (const [type, colour] of Object.entries(WIRE_COLOURS)) {
+      app.canvas.default_connection_color_byType[type] ||= colour;
+      LGraphCanvas.link_type_colors[type] ||= colour;
+    }
+  },
+
+  nodeCreated(node) {
+    if (!Object.hasOwn(VIEWS, node.comfyClass)) return;
+    const { View, output } = VIEWS[node.comfyClass];
+    const view = new View();
+    const widget = node.addDOMWidget(output, output, view.root, {
+      serialize: false, // keeps it out of the prompt
+      hideOnZoom: false,
+      getMinHeight: () => View.minHeight,
+    });
+    widget.serialize = false; // and out of the saved widget values, so widgets can be appended
+    node.setSize([Math.max(node.size[0], View.minWidth), node.computeSize()[1]]);
+
+    const onExecuted = node.onExecuted;
+    node.onExecuted = function (message) {
+      onExecuted?.call(this, message);
+      for (const report of message?.[output] ?? []) view.show(report);
+    };
+  },
+});
