@@ -1,12 +1,11 @@
 """The pair of nodes that plays a script. Whatever lies between them runs once for each line."""
 
-from dataclasses import replace
-
 from comfy_api.latest import io
 from comfy_execution.graph_utils import ExecutionBlocker
 
+from ..animegamer_core.errors import AnimeGamerError
 from ..animegamer_core.story.reuse import Run
-from ..animegamer_core.story.script import Script, parse_turn_numbers
+from ..animegamer_core.story.script import Script
 from ..animegamer_core.story.story import Story
 from .host import folders
 from .host.body import Body
@@ -59,11 +58,14 @@ class LoopOpen(io.ComfyNode):
         cls, story: Story, script: Script, seed: int, retake: str = ""
     ) -> io.NodeOutput:
         body = Body.find(cls.hidden.dynprompt, cls.hidden.unique_id)
-        run = Run(script, seed, await body.method(), parse_turn_numbers(retake, len(script)))
+        if retake.strip() and not body.reads_seed():
+            raise AnimeGamerError(
+                "A retake would give the same clip, because nothing takes Loop Open's seed. "
+                "Connect it to the seed of Decode Shot or the sampler."
+            )
+        run, story = Run(script, seed, await body.method()).begin(story, retake)
         # The nodes as drawn never run. Loop Close runs copies of them, a turn at a time.
-        return io.NodeOutput(
-            Lap(body, run, replace(story, cue=None)), *[ExecutionBlocker(None)] * 4
-        )
+        return io.NodeOutput(Lap(body, run, story), *[ExecutionBlocker(None)] * 4)
 
 
 class LoopClose(io.ComfyNode):

@@ -75,6 +75,16 @@ def test_a_retake_survives_a_change_of_quality(play):
     assert [turn["id"] for turn in final] == [turn["id"] for turn in first]
 
 
+def test_going_on_from_latest_finishes_a_cut_script_before_it_repeats_it(play):
+    play([RUN])
+    play([WAVE, RUN], "--from", "latest")  # as if the third line had been cancelled
+    finished = play([WAVE, RUN, SLEEP], "--from", "latest")
+    assert reused(finished) == [True, True, False]
+    retaken = play([WAVE, RUN, SLEEP], "--from", "latest", "--retake", "3")
+    assert [turn["id"][:3] for turn in retaken if not turn["reused"]] == ["003"]
+    assert play([WAVE, RUN, SLEEP], "--from", "latest")[0]["id"].startswith("005")
+
+
 @pytest.mark.parametrize("suffix", ["mp4", "safetensors", "json"])
 def test_a_deleted_file_is_made_again(play, tmp_path, suffix):
     before = clips(play([WAVE, RUN]))

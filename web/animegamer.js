@@ -3,6 +3,7 @@ import { app } from "../../scripts/app.js";
 import { askConsent } from "./consent.js";
 import { element } from "./dom.js";
 import { Filmstrip } from "./filmstrip.js";
+import { attach, followReports, showReports } from "./reports.js";
 import { StatBars } from "./stats.js";
 
 // A view has a root element, the height it needs, and a `show` for what its node reports.
@@ -41,10 +42,12 @@ app.registerExtension({
     document.head.append(element("link", { rel: "stylesheet", href }));
     api.addEventListener("animegamer.consent", ({ detail }) => askConsent(detail));
     api.addEventListener("execution_error", ({ detail }) => explain(detail));
+    followReports(Object.values(VIEWS).map(({ output }) => output));
   },
 
-  // Loading a theme blanks the colours of types that it doesn't know, so this comes late.
   afterConfigureGraph() {
+    showReports();
+    // Loading a theme blanks the colours of types that it doesn't know, so this comes late.
     for (const [type, colour] of Object.entries(WIRE_COLOURS)) {
       app.canvas.default_connection_color_byType[type] ||= colour;
       LGraphCanvas.link_type_colors[type] ||= colour;
@@ -62,11 +65,6 @@ app.registerExtension({
     });
     widget.serialize = false; // and out of the saved widget values, so widgets can be appended
     node.setSize([Math.max(node.size[0], View.minWidth), node.computeSize()[1]]);
-
-    const onExecuted = node.onExecuted;
-    node.onExecuted = function (message) {
-      onExecuted?.call(this, message);
-      for (const report of message?.[output] ?? []) view.show(report);
-    };
+    attach(node, view);
   },
 });

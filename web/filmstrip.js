@@ -10,8 +10,7 @@ export class Filmstrip {
   #status = element("p", { className: "animegamer-hint" }, "Press Run, and the story appears here.");
   #list = element("ol");
   #cards = new Map(); // by turn number
-  #folder = null;
-  #running = null; // stops listening for the end of a run
+  #report = null;
   // Browsers run out of video decoders, so only the clips in sight are loaded.
   #watcher = new IntersectionObserver((entries) => entries.forEach(loadIfSeen));
   root = element("div", { className: "animegamer-filmstrip" }, this.#status, this.#list);
@@ -21,30 +20,14 @@ export class Filmstrip {
     this.#list.tabIndex = 0;
   }
 
-  show({ folder, turns, ...counts }) {
-    const last = turns.at(-1)?.number ?? 0;
-    const first = counts.running ? 0 : (turns[0]?.number ?? 0);
-    for (const number of [...this.#cards.keys()]) {
-      if (folder !== this.#folder || number > last || number < first) this.#drop(number);
-    }
-    this.#folder = folder;
-    turns.forEach((turn) => this.#put(turn));
-    this.#status.textContent = status(folder, counts);
-    this.#running?.abort();
-    if (counts.running) this.#follow(counts.played + counts.reused + 1);
-  }
-
-  #follow(line) {
-    this.#list.scrollTop = this.#list.scrollHeight;
-    this.#running = new AbortController();
-    const stop = ({ detail }) => {
-      this.#running.abort();
-      const cause = detail.exception_message ?? "Press Run to go on.";
-      this.#status.textContent = `Stopped at turn ${line} of the script. ${cause}`;
-    };
-    for (const event of ["execution_error", "execution_interrupted"]) {
-      api.addEventListener(event, stop, { signal: this.#running.signal });
-    }
+  show(report) {
+    if (report === this.#report) return;
+    this.#report = report;
+    const numbers = new Set(report.turns.map((turn) => turn.number));
+    [...this.#cards.keys()].filter((number) => !numbers.has(number)).forEach((n) => this.#drop(n));
+    report.turns.forEach((turn) => this.#put(turn));
+    this.#status.textContent = status(report);
+    if (report.running) this.#list.scrollTop = this.#list.scrollHeight;
   }
 
   #put(turn) {
@@ -87,8 +70,10 @@ function loadIfSeen({ target, isIntersecting }) {
   }
 }
 
-function status(folder, { played, reused, left, running }) {
-  if (running) return `Playing turn ${played + reused + 1} of ${played + reused + left}…`;
+function status({ folder, played, reused, left, running, stopped }) {
+  const line = `line ${played + reused + 1} of ${played + reused + left}`;
+  if (running) return `Playing ${line}…`;
+  if (stopped) return `Stopped at ${line}. ${stopped}`;
   const done = `${played} played, ${reused} reused. Saved in output/animegamer/${folder}.`;
   return left ? `${done} Press Run again for the other ${left}.` : done;
 }

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from ..errors import AnimeGamerError, quoted
 from ..play.player import Played, Settings, play_script
-from ..story.script import Script, parse_script, parse_turn_numbers, read_script
+from ..story.script import Script, parse_script, read_script
 from ..story.stats import Changes
 from ..story.story import Story
 from ..weights.world import World
@@ -24,7 +24,7 @@ def run(options: Namespace) -> Report:
         history=options.history,
         reading="query positions" if options.reading == "query" else "last positions",
         flow_table=options.flow_table,
-        retakes=parse_turn_numbers(options.retake, len(script)),
+        retake=options.retake,
     )
     story = Story.open(options.story.absolute(), options.at)
     playing = play_script(world, story, script, settings, local_runtime(options))

@@ -24,7 +24,8 @@ def write_video(path: Path, frames: Iterable[Pixels], fps: float) -> None:
     first = next(frames)
     height, width = (side + side % 2 for side in first.shape[:2])  # 4:2:0 needs even sides
     with atomic_path(path) as scratch, av.open(str(scratch), "w", format="mp4") as container:
-        options = {"crf": "12", "preset": "veryfast"}
+        # With mbtree the same frames can give another file each time.
+        options = {"crf": "12", "preset": "veryfast", "mbtree": "0"}
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
         stream.height, stream.width, stream.pix_fmt = height, width, "yuv420p"
         codec = stream.codec_context

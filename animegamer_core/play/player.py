@@ -27,7 +27,7 @@ class Settings:
     reading: ShotReading = "last positions"
     flow_table: str = "standard"
     rules: Rules = field(default_factory=Rules)
-    retakes: frozenset[int] = frozenset()
+    retake: str = ""  # turn numbers, such as '2, 5-7'
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def play_script(
     resolve_script(world, script)
     choices = settings.history, settings.reading, settings.flow_table, asdict(settings.rules)
     method = Method(digest(world.fingerprint, choices), resolve_quality(world, settings.quality))
-    run = Run(script, settings.seed, method, settings.retakes)
+    run, story = Run(script, settings.seed, method).begin(story, settings.retake)
     for index in range(len(script)):
         story = run.advance(story, index)
         if cue := story.cue:

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..files import digest
-from .script import Line, Script, derived_seed, line_seeds
+from .script import Line, Script, derived_seed, line_seeds, parse_turn_numbers
 from .store import Store
 from .story import Cue, Story
-from .turn import Turn, turn_id
+from .turn import Turn, turn_id, turn_number
 
 
 @dataclass(frozen=True)
@@ -24,32 +24,53 @@ class Run:
     script: Script
     seed: int
     method: Method
-    retakes: frozenset[int] = frozenset()  # counted from 1
+    retakes: frozenset[int] = frozenset()  # by their number in the story
 
     @cached_property
     def _seeds(self) -> list[int]:
         return line_seeds(self.script, self.seed)
 
-    def advance(self, story: Story, index: int) -> Story:
-        """The story after line `index` if that is saved, or else the story cued to play it."""
+    def begin(self, story: Story, retake: str) -> tuple["Run", Story]:
+        """The run with its retakes, such as '2, 5-7', and the story before its first line."""
+        head = story.head
+        if story.at_latest:
+            head = self._earlier_start(story, finished=bool(retake.strip()))
+        first = turn_number(head) + 1
+        retakes = parse_turn_numbers(retake, first, first + len(self.script) - 1)
+        return replace(self, retakes=retakes), Story(story.folder, head, story.start)
+
+    def _earlier_start(self, story: Story, finished: bool) -> str | None:
+        """Where this script began, if the story ends part-way through it, as after a cancel."""
+        recent = story.turns(last=len(self.script) if finished else len(self.script) - 1)
+        for place, opening in enumerate(recent):
+            since = enumerate(recent[place:])
+            if all(turn.id == self._cue(story, turn.parent, index).turn for index, turn in since):
+                return opening.parent
+        return story.head
+
+    def _cue(self, story: Story, parent: str | None, index: int) -> Cue:
         line, seed, method = self.script[index], self._seeds[index], self.method
         read = {k: v for k, v in line.fields.items() if method.fields is None or k in method.fields}
-        key = digest(story.head, story.start, line.instruction, seed, method.signature, read)
-        cue = Cue(line, turn_id(story.head, key), seed, seed, method.quality)
+        key = digest(parent, story.start, line.instruction, seed, method.signature, read)
+        return Cue(line, turn_id(parent, key), seed, seed, method.quality)
+
+    def advance(self, story: Story, index: int) -> Story:
+        """The story after line `index` if that is saved, or else the story cued to play it."""
+        cue = self._cue(story, story.head, index)
         store = story.store
         if not store.has(cue.turn):
             return replace(story, cue=cue)
 
         turn = store.turn(cue.turn)
-        if index + 1 in self.retakes:
-            cue = replace(cue, take_seed=derived_seed(seed, "take", len(turn.takes)))
+        if turn.number in self.retakes:
+            cue = replace(cue, take_seed=derived_seed(cue.seed, "take", len(turn.takes)))
             return replace(story, cue=cue)
         if turn.take and turn.take.seed is not None:  # a new quality keeps the picked take's seed
             cue = replace(cue, take_seed=turn.take.seed)
         picked = _saved_take(store, turn, cue)
         if picked is None or (turn.shot and not store.path(turn.shot).is_file()):
             return replace(story, cue=cue)
-        _keep_in_step(store, turn, line, picked)
+        _keep_in_step(store, turn, cue.line, picked)
         return replace(story, head=turn.id, cue=None)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -72,18 +72,18 @@ def derived_seed(*sources: object) -> int:
     return int(digest(*sources), 16) % 2**32
 
 
-def parse_turn_numbers(text: str, count: int) -> frozenset[int]:
-    """'2, 5-7' as a set of turns of a script, counted from 1."""
+def parse_turn_numbers(text: str, lowest: int, highest: int) -> frozenset[int]:
+    """'2, 5-7' as a set."""
     numbers: set[int] = set()
-    for item in re.split(r"[,，;\s]+", re.sub(r"\s*[-–]\s*", "-", text[:MAX_LINES].strip())):
+    for item in re.findall(r"[^,，;\s]+", re.sub(r" ?[-–] ?", "-", " ".join(text.split()))):
         found = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", item)
         first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
-        if item and not 1 <= first <= last <= count:
+        if not lowest <= first <= last <= highest:
             raise AnimeGamerError(
-                f"Can't retake {quoted(item)}: the script has turns 1 to {count}. "
+                f"Can't retake {quoted(item)}: this script plays turns {lowest} to {highest}. "
                 "Write turn numbers like '2, 5-7', or leave it empty."
             )
-        numbers.update(range(first, last + 1) if item else ())
+        numbers.update(range(first, last + 1))
     return frozenset(numbers)
 
 
@@ -91,11 +91,11 @@ def _parse_line(text: str, number: int) -> Line:
     text = _LIST_MARK.sub("", tidy(text))
     # A free prompt may well say "style: anime", so only the usual names are taken out of it.
     formal = has_parts(text)
-    labels = list((_ANY_LABEL if formal else _USUAL_LABEL).finditer(text))
+    labels = list(_labels(text) if formal else _USUAL_LABEL.finditer(text))
     starts = [label.start() for label in labels] + [len(text)]
     instruction, fields = text[: starts[0]], {}
     for label, end in zip(labels, starts[1:], strict=True):
-        name = label[label.lastindex or 0].casefold()
+        name = _name(label)
         if name.removesuffix("s") in PARTS:
             instruction += text[label.start() : end]
         elif name in fields:
@@ -106,6 +106,20 @@ def _parse_line(text: str, number: int) -> Line:
     return Line(
         str(parse_instruction(instruction)) if formal else tidy(instruction), number, seed, fields
     )
+
+
+def _labels(text: str) -> Iterator[re.Match[str]]:
+    """Prose may hold '; look: a whale', so only a name that we know ends it."""
+    in_prose = False
+    for label in _ANY_LABEL.finditer(text):
+        name = _name(label)
+        if not in_prose or name in (*PARTS, *_USUAL_FIELDS.split("|")):
+            in_prose = name in ("dialogue", "notes")
+            yield label
+
+
+def _name(label: re.Match[str]) -> str:
+    return label[label.lastindex or 0].casefold()
 
 
 def _seed(text: str) -> int:

@@ -70,11 +70,13 @@ def starting_sheet(**values: int) -> Sheet:
 def update_stats(before: dict[str, Sheet], start: Sheet, effect: Effect, rules: Rules) -> Stats:
     """Applies a turn's changes to everyone in it. A newcomer begins at `start`."""
     owners = dict(before)
-    for owner in effect.cast:
+    spellings = {owner.casefold(): owner for owner in before}
+    cast = [spellings.setdefault(name.casefold(), name) for name in effect.cast]
+    for owner in cast:
         sheet = dict(before.get(owner, start))
         for name in STAT_NAMES:
             points = getattr(effect.changes, name)
             moved = sheet[name] + (points * rules.step if points else -rules.idle_decay)
             sheet[name] = min(max(moved, LOWEST), HIGHEST)
         owners[owner] = sheet
-    return Stats(owners, effect.cast[0])
+    return Stats(owners, cast[0])

@@ -9,7 +9,7 @@ from ..files import digest
 from .instruction import tidy
 from .script import Line
 from .shot import Shot, read_shot
-from .stats import NAMELESS, Effect, Rules, Sheet, Stats, starting_sheet, update_stats
+from .stats import NAMELESS, Changes, Effect, Rules, Sheet, Stats, starting_sheet, update_stats
 from .store import Clip, Store
 from .turn import Turn, turn_id, turn_number
 
@@ -33,11 +33,14 @@ class Story:
     head: str | None = None  # None before the first turn
     start: Sheet = field(default_factory=starting_sheet)
     cue: Cue | None = None
+    at_latest: bool = False  # opened to go on, rather than at a chosen turn
 
     @classmethod
     def open(cls, folder: Path, at: str = START, start: Sheet | None = None) -> "Story":
         """`at` is 'start', 'latest', a turn's id, or its number on the latest branch."""
-        return cls(folder, _find(Store(folder), at.strip().casefold()), start or starting_sheet())
+        at = at.strip().casefold()
+        head = _find(Store(folder), at)
+        return cls(folder, head, start or starting_sheet(), at_latest=at == LATEST)
 
     @property
     def store(self) -> Store:
@@ -78,7 +81,8 @@ class Story:
         if motion is not None and not -5 <= motion <= 5:
             raise AnimeGamerError(f"The motion level is {motion}. Use 1 to 5.")
         instruction, cue = tidy(instruction), self.cue
-        stats = stats or (self.stats_after(effect, Rules()) if effect else self._standing_stats())
+        implied = effect or (Effect(Changes(), shot.cast) if shot and shot.cast else None)
+        stats = stats or (self.stats_after(implied, Rules()) if implied else self._standing_stats())
         changes = effect.changes if effect else None
         # Outside a loop a turn is known by its state, so another clip of it is another take.
         state = shot and shot.fingerprint, motion, changes and asdict(changes), asdict(stats)
@@ -94,7 +98,7 @@ class Story:
         )
         take_seed, quality = (cue.take_seed, cue.quality) if cue else (None, "")
         clip = Clip(video, take_seed, quality) if video else None
-        return replace(self, head=self.store.save(turn, shot, clip).id)
+        return replace(self, head=self.store.save(turn, shot, clip).id, at_latest=False)
 
     def _standing_stats(self) -> Stats:
         last = self.last_turn()

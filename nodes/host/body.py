@@ -15,12 +15,21 @@ from ...animegamer_core.errors import AnimeGamerError
 from ...animegamer_core.files import digest, fingerprint
 from ...animegamer_core.story.reuse import Method
 from ...animegamer_core.weights.released.catalogue import PUBLISHED
+from ...animegamer_core.weights.spec import WorldSpec
+from ...animegamer_core.weights.world import World
 from . import folders
 
 OPEN, CLOSE = "AnimeGamerLoopOpen", "AnimeGamerLoopClose"
 _RECORD, _DECODE = "AnimeGamerRecordTurn", "AnimeGamerDecodeShot"
 _FIELD, _WORLD = "AnimeGamerLineField", "AnimeGamerLoadWorld"
 _ALWAYS_RUN = (OPEN, CLOSE, _RECORD)  # their fingerprints say nothing
+_STORY_READERS = {
+    "AnimeGamerPredictTurn": "Predict Turn",
+    "AnimeGamerUpdateStats": "Update Stats",
+    _FIELD: "Line Field",
+    _RECORD: "Record Turn",
+}
+_SEED_OUTPUT = 4  # of Loop Open
 
 Node = dict[str, Any]  # as in an API prompt
 
@@ -73,11 +82,11 @@ class Body:
                 return fingerprint(file)
             return repr(value)
 
-        qualities = [inputs["quality"] for inputs in self._inputs_of(_DECODE)]
+        qualities = [self._quality(inputs) for inputs in self._inputs_of(_DECODE)]
         fields = [inputs["field"] for inputs in self._inputs_of(_FIELD)]
         return Method(
             digest(describe(self.prompt.get_node(self.closer)["inputs"]["story"])),
-            " ".join(sorted({digest(describe(q)) if is_link(q) else q for q in qualities})),
+            " ".join(sorted({digest(describe(q)) if is_link(q) else str(q) for q in qualities})),
             None if any(map(is_link, fields)) else tuple(f.strip().casefold() for f in fields),
         )
 
@@ -102,6 +111,10 @@ class Body:
                 copied.set_input(name, value)
         return graph.finalize(), copies[self.closer].out(0)
 
+    def reads_seed(self) -> bool:
+        nodes = map(self.prompt.get_node, self.sources)
+        return any([self.opener, _SEED_OUTPUT] in node["inputs"].values() for node in nodes)
+
     def _check(self, ending: str) -> None:
         kinds = {n: self.prompt.get_node(n)["class_type"] for n in self.members}
         recorders = [identifier for identifier, kind in kinds.items() if kind == _RECORD]
@@ -115,6 +128,22 @@ class Body:
             )
         if ending not in self.members or not self.sources.issuperset(recorders):
             raise AnimeGamerError("Connect Loop Close's story to the Record Turn inside the loop.")
+        for kind, title in _STORY_READERS.items():
+            outside = {inputs["story"][0] for inputs in self._inputs_of(kind)} - self.members
+            if outside - {self.opener}:
+                raise AnimeGamerError(
+                    f"{title} would not see the earlier turns. Take its story from Loop Open, "
+                    "not from outside the loop."
+                )
+
+    def _quality(self, decoder: dict[str, Any]) -> object:
+        """With 'auto' spelt out, so that choosing what it means draws nothing again."""
+        upstream = _reach([decoder["world"][0]], lambda n: _sources(self.prompt.get_node(n)))
+        loaders = [n for n in map(self.prompt.get_node, upstream) if n["class_type"] == _WORLD]
+        if decoder["quality"] != "auto" or len(loaders) != 1:
+            return decoder["quality"]
+        folder = folders.find_world(str(loaders[0]["inputs"]["world"]))
+        return World.open(folder).spec.default_quality if folder else WorldSpec.default_quality
 
     def _has_state(self, identifier: str) -> bool:
         node = self.prompt.get_node(identifier)

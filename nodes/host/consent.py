@@ -36,6 +36,12 @@ def given(subject: str) -> Consent | None:
     return read_record(path, Consent, _FORMAT, "Delete it.") if path.exists() else None
 
 
+def use_up(subject: str) -> None:
+    """A world that is deleted later, to free the disk, must not come back unasked."""
+    _path(subject).unlink(missing_ok=True)
+    _asked.pop(subject, None)
+
+
 def ask(question: Question) -> AnimeGamerError:
     """Opens the dialog, and gives the error that ends this run."""
     _asked[question.subject] = question

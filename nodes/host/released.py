@@ -36,7 +36,9 @@ def open_or_import(name: str) -> World:
             consent.Question(name, f"Download the world {name}?", notice, LICENCE_URL)
         )
     out = folders.world_roots()[0] / name
-    return _fetch(agreed, lambda supplier: importer.import_published(published, out, supplier))
+    return _fetch(
+        name, agreed, lambda supplier: importer.import_published(published, out, supplier)
+    )
 
 
 def with_encoders(world: World) -> World:
@@ -51,12 +53,15 @@ def with_encoders(world: World) -> World:
             f"converted, it takes up to {gigabytes(2 * size)} of disk.",
         ]
         raise consent.ask(consent.Question(_ENCODERS, "Download the encoders?", notice))
-    return _fetch(agreed, lambda supplier: importer.add_encoders(world, supplier))
+    return _fetch(_ENCODERS, agreed, lambda supplier: importer.add_encoders(world, supplier))
 
 
-def _fetch(agreed: consent.Consent, bring: Callable[[Supplier], importer.Imported]) -> World:
+def _fetch(
+    subject: str, agreed: consent.Consent, bring: Callable[[Supplier], importer.Imported]
+) -> World:
     supplier = Supplier(downloads=_downloads(), progress=_Reporter())
     imported = bring(supplier)
+    consent.use_up(subject)
     if imported.ignored:
         logging.warning("AnimeGamer left out unknown tensors: %s", listed(imported.ignored))
     if agreed.delete_source:

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -51,7 +52,8 @@ def test_a_saved_workflow_keeps_its_widget_values(comfy, path):
         assert node["inputs"].items() <= prompt[identifier]["inputs"].items()
 
 
-def test_editing_the_last_of_ten_lines_plays_one_turn(comfy, name):
+def test_editing_the_last_of_ten_lines_plays_one_turn_and_the_story_stays_on_show(comfy, name):
+    comfy.open_template(LOOP)
     comfy.open_template(LOOP)
     comfy.set("Story", "name", name)
     comfy.set("DecodeShot", "quality", "draft")
@@ -65,6 +67,13 @@ def test_editing_the_last_of_ten_lines_plays_one_turn(comfy, name):
     expect(comfy.page.locator(".animegamer-filmstrip li")).to_have_count(10)
     expect(comfy.page.locator(".animegamer-filmstrip li").last).to_contain_text(RUN)
 
+    for tab, cards in (
+        ("Workspace.PreviousOpenedWorkflow", 0),
+        ("Workspace.NextOpenedWorkflow", 10),
+    ):
+        comfy.page.evaluate("command => app.extensionManager.command.execute(command)", tab)
+        expect(comfy.page.locator(".animegamer-filmstrip li")).to_have_count(cards)
+
 
 def test_a_mistake_is_shown_without_a_click(comfy, name):
     comfy.open_template(LOOP)
@@ -72,7 +81,7 @@ def test_a_mistake_is_shown_without_a_click(comfy, name):
     comfy.set("Script", "text", WAVE.replace("Mira", "Bob"))
     assert "doesn't know" in comfy.run()
     expect(comfy.page.get_by_role("alert").filter(has_text="It knows: Mira")).to_be_visible()
-    expect(comfy.page.locator(".animegamer-filmstrip")).to_contain_text("Stopped at turn 1")
+    expect(comfy.page.locator(".animegamer-filmstrip")).to_contain_text("Stopped at line 1 of 1")
 
 
 def test_a_released_world_downloads_only_after_the_dialog(comfy, host, host_hub, name):
@@ -97,6 +106,9 @@ def test_a_released_world_downloads_only_after_the_dialog(comfy, host, host_hub,
     assert comfy.run() == "ok"
     expect(comfy.page.locator(".animegamer-filmstrip")).to_contain_text("0 played, 1 reused")
     assert "consent" not in comfy.page.evaluate("JSON.stringify(app.graph.serialize())")
+
+    shutil.rmtree(host.base / "models/animegamer/qiqi")
+    assert "Nothing was downloaded" in host.run(one_turn(name, WAVE, "qiqi")).error
 
 
 def test_consent_is_for_one_world_and_only_in_answer_to_the_dialog(host, host_hub, name):

@@ -84,7 +84,9 @@ def test_what_counts_as_a_change(host, name):
     finer = host.run(changed(graph, "decode", quality="balanced")).story["turns"]
     assert [turn["id"] for turn in finer] == [turn["id"] for turn in first]
     assert [len(turn.takes) for turn in saved(host, name)] == [2, 2]
-    assert host.run(graph).story == {**host.run(graph).story, "turns": first, "played": 0}
+    assert host.run(changed(graph, "decode", quality="auto")).story["played"] == 0
+    back = host.run(graph).story
+    assert (back["turns"], back["played"]) == (first, 0)
 
     assert host.run(changed(graph, "stats", step=1)).story["played"] == 2
     assert host.run(changed(graph, "story", stamina=9)).story["played"] == 2
@@ -184,8 +186,18 @@ def test_a_run_plays_a_hundred_turns_and_the_next_run_plays_the_rest(host, name)
         (lambda g: changed(g, "record", story=["story", 0]), "from Loop Open"),
         (lambda g: g | {"again": g["record"]}, "Keep one Record Turn"),
         (lambda g: changed(g, "open", retake="3"), "turns 1 to 1"),
+        (lambda g: changed(g, "predict", story=["story", 0]), "Predict Turn would not see"),
+        (lambda g: changed(changed(g, "open", retake="1"), "decode", seed=1), "same clip"),
     ],
-    ids=["no close", "bypassed record", "outer story", "two records", "retake"],
+    ids=[
+        "no close",
+        "bypassed record",
+        "outer story",
+        "two records",
+        "retake",
+        "no memory",
+        "no seed",
+    ],
 )
 def test_a_miswired_loop_says_how_to_mend_it(host, name, edit, message):
     assert message in host.run(edit(loop(name, [WAVE]))).error

@@ -59,8 +59,8 @@ def test_inserting_a_line_shifts_no_other_seed(texts, place):
     ("text", "line"),
     [
         (
-            f"{RUN} Seed: 7; Dialogue: Wait. Look: a bird!",
-            Line(RUN, 1, 7, {"dialogue": "Wait. Look: a bird!"}),
+            f"{RUN} Seed: 7; Dialogue: Wait. Look; see: a bird!",
+            Line(RUN, 1, 7, {"dialogue": "Wait. Look; see: a bird!"}),
         ),
         (f"{RUN[:-1]}; Lens Type: 35mm", Line(RUN, fields={"lens type": "35mm"})),
         (f"# title\n\n{RUN}", Line(RUN, number=3)),
@@ -103,8 +103,8 @@ def test_mistakes_are_named(text, message):
 
 
 def test_turn_numbers():
-    assert parse_turn_numbers(" 2, 5 - 7 9", 9) == {2, 5, 6, 7, 9}
-    assert parse_turn_numbers("", 9) == set()
+    assert parse_turn_numbers(" 2, 5 - 7 9", 1, 9) == {2, 5, 6, 7, 9}
+    assert parse_turn_numbers("", 1, 9) == set()
     for text in ("0", "10", "7-5", "two", "1-999999999"):
         with pytest.raises(AnimeGamerError, match="turns 1 to 9"):
-            parse_turn_numbers(text, 9)
+            parse_turn_numbers(text, 1, 9)

@@ -19,7 +19,7 @@ def test_points_steps_decay_and_clamping(start, changes, rules, expected):
 def test_each_character_has_their_own():
     before = {"Mira": starting_sheet(social=10), "Kiko": starting_sheet(social=1)}
     stats = update_stats(
-        before, starting_sheet(), Effect(Changes(social=4), ("Tomo", "Mira")), Rules()
+        before, starting_sheet(), Effect(Changes(social=4), ("Tomo", "mira")), Rules()
     )
     assert {name: sheet["social"] for name, sheet in stats.owners.items()} == {
         "Mira": 30,

@@ -1,6 +1,8 @@
 import pytest
 
 from animegamer_core.weights.released import key_tables as keys
+from animegamer_core.weights.released.catalogue import PUBLISHED
+from animegamer_core.weights.released.hub import HubFile
 from animegamer_core.weights.world import World
 from tests.hub import Hub
 from tests.weights.layout import Layout
@@ -13,6 +15,7 @@ def hub(reference, monkeypatch):
     with Hub() as server:
         server.publish(reference)
         monkeypatch.setenv("HF_ENDPOINT", server.url)
+        monkeypatch.setattr("animegamer_core.weights.released.hub.RETRY_SECONDS", (1,))
         yield server
         server.shutdown()
 
@@ -37,6 +40,22 @@ def test_a_broken_download_goes_on_from_where_it_stopped(hub, command, tmp_path)
     assert command("import", "qiqi", "--out", tmp_path / "w")["world"]
     assert [start for path, start in hub.served if start] == [kept]
     assert list(tmp_path.glob(".downloads/**/*.bin"))  # kept, since nobody asked to delete it
+
+
+def test_a_short_outage_is_waited_out(hub, command, tmp_path, monkeypatch):
+    hub.byte_allowance = 2_500_000
+    monkeypatch.setattr("time.sleep", lambda _: setattr(hub, "byte_allowance", float("inf")))
+    assert command("import", "qiqi", "--out", tmp_path / "w")["world"]
+
+
+def test_the_notice_counts_mistral_when_the_file_is_too_small_to_hold_it(tmp_path):
+    whole, tuned = (
+        [HubFile(REPO, "MLLM/pytorch_model.bin", size, None)] for size in (147 * 10**8, 10**9)
+    )
+    assert "mistralai" not in " ".join(PUBLISHED["qiqi"].notice(whole, tmp_path))
+    notice = " ".join(PUBLISHED["qiqi"].notice(tuned, tmp_path))
+    assert "14.5 GB more comes from mistralai" in notice
+    assert "up to 32.8 GB" in notice
 
 
 def test_a_damaged_download_is_thrown_away(hub, command, tmp_path):

@@ -7,14 +7,15 @@ from pathlib import Path
 from ...errors import AnimeGamerError, listed
 from ...files import gigabytes
 from . import hub
-from .sources import DECODER_FILE, PREDICTOR_FILE, iteration_name
+from .sources import DECODER_FILE, MISTRAL, PREDICTOR_FILE, VAE, iteration_name
 
 REPO = "TencentARC/AnimeGamer"
 LICENCE_URL = "https://github.com/TencentARC/AnimeGamer/blob/main/License.txt"
 
 _WHOLE_WORLD_BYTES = 28_300 * 10**6  # in half precision, with T5 and CLIP
 _MISTRAL_BYTES = 14_500 * 10**6
-_VAE_BYTES = 1_300 * 10**6  # downloaded, and converted
+_EMBEDDING_BYTES = 500 * 10**6
+_VAE_BYTES = 900 * 10**6
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,14 @@ class Published:
         return [file for file in everything if re.fullmatch(wanted, file.path)]
 
     def notice(self, files: list[hub.HubFile], downloads: Path) -> list[str]:
-        download = sum(file.size for file in files)
-        peak = peak_bytes(files, downloads) + _VAE_BYTES
-        if sum(file.size for file in files if PREDICTOR_FILE in file.path) < _MISTRAL_BYTES / 2:
-            peak += 2 * _MISTRAL_BYTES  # too small to hold the base weights, which then follow
+        more = f"If they lack the VAE, {gigabytes(_VAE_BYTES)} more comes from {VAE.repo}."
+        if _lacks_mistral(files):
+            more = f"{gigabytes(_MISTRAL_BYTES)} more comes from {MISTRAL.repo}. {more}"
         return [
-            f"This downloads {gigabytes(download)} from {REPO} on Hugging Face. While it is "
-            f"converted, it takes up to {gigabytes(peak)} of disk.",
+            f"This downloads {gigabytes(sum(file.size for file in files))} of files from {REPO} "
+            f"on Hugging Face. {more}",
+            f"While the world is made, it takes up to {gigabytes(peak_bytes(files, downloads))} "
+            "of disk.",
             "The weights are under Tencent's licence, which excludes use in the European Union.",
             f"This world draws only the cast and places of its own film, {self.film}.",
         ]
@@ -66,6 +68,13 @@ PUBLISHED = {
 
 
 def peak_bytes(files: list[hub.HubFile], downloads: Path) -> int:
-    """The least that the rest of the download, and the world made from it, will take."""
-    world = min(sum(file.size for file in files), _WHOLE_WORLD_BYTES)
-    return sum(file.bytes_left(downloads) for file in files) + world
+    """What is left to download, and the world that is made from it."""
+    extras = _VAE_BYTES + _MISTRAL_BYTES * _lacks_mistral(files)
+    world = min(sum(file.size for file in files) + extras, _WHOLE_WORLD_BYTES)
+    return sum(file.bytes_left(downloads) for file in files) + extras + world
+
+
+def _lacks_mistral(files: list[hub.HubFile]) -> bool:
+    """By the predictor's size: room for its embeddings, but not for its base weights."""
+    size = sum(file.size for file in files if file.path.endswith(PREDICTOR_FILE))
+    return _EMBEDDING_BYTES < size < _MISTRAL_BYTES

@@ -3,6 +3,7 @@ files take hours."""
 
 import hashlib
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,13 +13,14 @@ import requests
 from huggingface_hub import HfApi, get_token, hf_hub_url
 from huggingface_hub.hf_api import RepoFile
 
-from ...errors import AnimeGamerError, first_line, quoted
+from ...errors import AnimeGamerError, quoted
 from ...files import explained_write_errors, replace_patiently, require_space
 
 Progress = Callable[[str, int, int], None]  # what is being done, bytes done, bytes in all
 
 _CHUNK = 1 << 20
-_ATTEMPTS = 4  # in a row that bring nothing new
+RETRY_SECONDS = (1, 4, 15, 40, 60)  # between attempts that bring nothing new
+_REFUSALS = (401, 403)
 _TIMEOUT_SECONDS = 30
 
 
@@ -76,19 +78,24 @@ def download(files: Sequence[HubFile], root: Path, progress: Progress) -> None:
 
 
 def _download(file: HubFile, root: Path, progress: Progress) -> None:
-    partial, failures = file.partial(root), 0
+    partial, pauses = file.partial(root), iter(RETRY_SECONDS)
     with explained_write_errors(partial):
         partial.parent.mkdir(parents=True, exist_ok=True)
         partial.touch()
         while (had := _size(partial)) < file.size:
-            problem: Exception = EOFError("the server stopped early")
+            problem: Exception = EOFError()
             try:
                 _append(file, partial, progress)
             except requests.RequestException as error:
                 problem = error
-            failures = 0 if _size(partial) > had else failures + 1
-            if failures == _ATTEMPTS:
+            if _size(partial) > had:
+                pauses = iter(RETRY_SECONDS)
+            elif _status(problem) in _REFUSALS or (pause := next(pauses, None)) is None:
                 raise _unreachable(file.repo, problem) from problem
+            else:
+                for _ in range(pause):  # a second at a time, since `progress` is what cancels
+                    progress("Waiting for the connection", had, file.size)
+                    time.sleep(1)
         if _size(partial) != file.size or file.sha256 not in (None, sha256(partial, progress)):
             partial.unlink()
             raise AnimeGamerError(f"{file.path} arrived damaged, and was deleted. Run again.")
@@ -127,15 +134,20 @@ def sha256(path: Path, progress: Progress | None = None) -> str:
     return content.hexdigest()
 
 
+def _status(error: Exception) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
 def _unreachable(repo: str, error: Exception) -> AnimeGamerError:
-    if getattr(getattr(error, "response", None), "status_code", None) in (401, 403):
+    if (status := _status(error)) in _REFUSALS:
         return AnimeGamerError(
             f"The hub refused {repo}. Accept its terms on its Hugging Face page, set HF_TOKEN to "
             "your access token, and run again."
         )
+    cause = f"the hub answered {status}" if status else "the connection failed"
     return AnimeGamerError(
-        f"Can't download {repo} ({first_line(error)[:120]}). Check the connection and run again; "
-        "the download goes on from where it stopped."
+        f"Can't download {repo}: {cause}. Check the network and run again; the download goes on "
+        "from where it stopped."
     )
 
 

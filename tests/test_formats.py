@@ -1,0 +1,55 @@
+"""What earlier releases saved must always open. Add samples here; never edit one."""
+
+import shutil
+from pathlib import Path
+
+from animegamer_core.media.video import read_video
+from animegamer_core.story.story import Story
+from animegamer_core.weights.parts import ENCODER_PARTS, PLAY_PARTS
+from animegamer_core.weights.world import World
+from tests.lines import RUN, SLEEP, WAVE
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def test_a_story_of_format_1_opens_whole():
+    story = Story.open(FIXTURES / "story-1", "latest")
+    branches = [Story(story.folder, head).turns() for head in story.store.index().heads]
+    assert [[turn.instruction for turn in turns] for turns in branches] == [
+        [WAVE, SLEEP],
+        [WAVE, RUN],
+    ]
+    first = story.turns()[0]
+    assert (first.fields, first.picked, first.stats.lead) == ({"dialogue": "こんにちは"}, 1, "Mira")
+    assert [read_video(story.store.path(take.file)).shape for take in first.takes] == [
+        (9, 64, 96, 3)
+    ] * 2
+    assert [shot.values.shape for _, shot in story.history(4)] == [(12, 32)] * 2
+
+
+def test_a_world_of_format_1_reuses_its_story_and_plays_on(command, tmp_path):
+    world = World.open(FIXTURES / "world-1")
+    assert all(world.read(part) for part in (*PLAY_PARTS, *ENCODER_PARTS))
+    story = shutil.copytree(FIXTURES / "story-1", tmp_path / "story")
+    (tmp_path / "script.txt").write_text("\n".join([WAVE, RUN, SLEEP]))
+    played = command(
+        "play",
+        tmp_path / "script.txt",
+        "--world",
+        world.folder,
+        "--story",
+        story,
+        "--quality",
+        "draft",
+    )
+    assert [turn["reused"] for turn in played["turns"]] == [True, True, False]
+
+
+def test_an_imported_world_of_format_1_keeps_its_sizes(tmp_path):
+    shutil.copy(FIXTURES / "imported-world-1.json", tmp_path / "world.json")
+    spec = World.open(tmp_path).spec
+    assert (spec.frame_count, spec.frame_size, spec.codec.widths) == (
+        17,
+        (32, 48),
+        (32, 64, 32, 32),
+    )
