@@ -16,7 +16,8 @@ from .objective import Objective
 from .workshop import STILLS_PER_CLIP, Workshop
 
 _MAX_STILLS = 24_000
-_POLISH_CLIPS = 4000
+_POLISH_CLIPS = 8000
+_GENERATED_SHARE = 0.65
 _GRADED_PIXELS = 24  # of a patch's 64; the palette's softmax is most of a step's cost
 _LATENT_NOISE = 0.45
 
@@ -85,7 +86,7 @@ class CodecPhase(Objective):
         graded = torch.randperm(PATCH**2)[:_GRADED_PIXELS]
         with torch.autocast(pixels.device.type, enabled=False):
             palette = self.codec.palette
-            nearness = pixels[:, graded] @ palette.T - palette.square().sum(1) / 2
+            nearness = F.linear(pixels[:, graded], palette, -palette.square().sum(1) / 2)
         logits = self.codec.colour_logits(features[:, graded])
         return {
             "colour": F.cross_entropy(logits.flatten(0, 1), nearness.argmax(-1).flatten()),
@@ -109,7 +110,7 @@ class PolishPhase(CodecPhase):
         generated = []
         for chunk in torch.tensor(rows).split(50):
             # Noisy enough to be redrawn, and not so noisy that it becomes another take.
-            timesteps = torch.randint(TIMESTEPS // 10, TIMESTEPS * 6 // 10, (len(chunk),))
+            timesteps = torch.randint(TIMESTEPS * 3 // 10, TIMESTEPS * 2 // 3, (len(chunk),))
             some = chunk.tolist()
             clean = estimate_clean(shop, some, shop.shots(some, some), timesteps)
             generated.append(neighbourhoods(clean).flatten(0, 1).half().cpu())
@@ -120,8 +121,9 @@ class PolishPhase(CodecPhase):
 
     def forward(self, batch: int, random: Random) -> dict[str, Tensor]:
         self.codec.encoder.eval()
-        codes, pixels = self._encoded_patches(batch // 2)
-        drawn = self.true_patches.draw(batch // 2)
+        generated = int(batch * _GENERATED_SHARE)
+        codes, pixels = self._encoded_patches(batch - generated)
+        drawn = self.true_patches.draw(generated)
         return self._losses(
             torch.cat([codes, self.generated[drawn].to(codes)]),
             torch.cat([pixels, self.true_patches.pixels(*drawn).to(pixels)]),

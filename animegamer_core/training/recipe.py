@@ -60,7 +60,7 @@ DEFAULT = Recipe(
         "decoder": Budget(7000, 48, 2e-3),
         "predictor": Budget(3000, 12, 2e-3),
         "adapt": Budget(600, 48, 3e-4),
-        "polish": Budget(6000, 768, 1e-3),
+        "polish": Budget(5000, 2560, 3e-3),
     },
 )
 
