@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import pytest
 import torch
 
 from animegamer_core.media.pictures import to_signed
 from animegamer_core.models.denoiser import Denoiser
 from animegamer_core.models.shot_encoder import clip_pixels
-from animegamer_core.play.decode import motion_conditions, sample_latents
+from animegamer_core.play.decode import Conditions, motion_conditions, sample_latents
 from animegamer_core.play.runtime import Ready
 from animegamer_core.sampling.schedule import schedule
 from animegamer_core.sampling.solver import solve
@@ -71,9 +73,11 @@ def test_sampler(recorded, tiny_world, runtime, name):
         inputs.append(latents[0])
         return denoiser(latents, *rest)
 
-    level = tiny_world.spec.flow_tables["standard"].index(case["flow"]) + 1
     shot = tiny_world.shot(recorded.tensor(case["shot"]), ())
-    conditions = motion_conditions(tiny_world, shot, level, runtime)
+    made = motion_conditions(tiny_world, shot, 3, runtime)
+    conditions = Conditions(
+        *(replace(c, flow=case["flow"]) for c in (made.positive, made.negative))
+    )
     steps = schedule(case["steps"], case["guidance_scale"])
     network = Ready(watched, CPU, torch.float32)
     latents = sample_latents(tiny_world, network, conditions, case["cpu_seed"], steps, runtime)
@@ -88,7 +92,7 @@ def test_sampler(recorded, tiny_world, runtime, name):
     [("standard", [40, 0.5, 2.5, 10, 15, 40]), ("demo app", [40, 0.5, 1, 5, 20, 40])],
 )
 def test_levels_become_the_originals_flows(recorded, tiny_world, runtime, table, flows):
-    shot = tiny_world.shot(recorded.tensor("shot.output"), ())
+    shot = tiny_world.shot(recorded.tensor(recorded["shot"]["output"]), ())
     made = [motion_conditions(tiny_world, shot, level, runtime, table) for level in range(6)]
     assert [each.positive.flow for each in made] == [each.negative.flow for each in made] == flows
 

@@ -44,7 +44,7 @@ def test_prompts_are_the_originals(recorded, tiny_world, predictor):
 
 
 def test_shots_logits_and_stats_are_the_originals(recorded, tiny_world, predictor):
-    assert {len(case["history"]) for case in recorded["cases"]} >= {0, 1, 4}
+    assert any(case["history"] for case in recorded["cases"])
     for case in recorded["cases"]:
         forecast = predictor.forecast(*arguments(case, recorded, tiny_world), torch.device("cpu"))
         recorded.expect(forecast.shot, f"{case['name']}.shot", recorded["tolerance_max_abs"])

@@ -67,6 +67,12 @@ PUBLISHED = {
 }
 
 
+def hero_of(folder: str) -> str:
+    """For example instructions, from a folder's name such as MLLM-Qiqi."""
+    named = (name for name, world in PUBLISHED.items() if re.search(world.spellings, folder, re.I))
+    return next(named, "someone").title()
+
+
 def peak_bytes(files: list[hub.HubFile], downloads: Path) -> int:
     """What is left to download, and the world that is made from it."""
     extras = _VAE_BYTES + _MISTRAL_BYTES * _lacks_mistral(files)

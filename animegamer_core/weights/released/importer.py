@@ -1,6 +1,5 @@
 """Makes a world folder out of Tencent's files. Everything is checked before anything is written."""
 
-import re
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -26,7 +25,7 @@ from ..tokenizer import ACTION_TOKENIZER, PREDICTOR_TOKENIZER, Tokenizer
 from ..world import SPEC_FILE, World, shot_space
 from . import convert, hub, measure, sources
 from . import key_tables as keys
-from .catalogue import REPO, Published, peak_bytes
+from .catalogue import REPO, Published, hero_of, peak_bytes
 from .checkpoints import FIX, Tensors, open_checkpoint, read_config
 from .measure import Config, Shapes
 from .sources import Extra, Release, Supplier
@@ -78,8 +77,9 @@ def import_published(
 
 def import_release(release: Release, out: Path, supplier: Supplier, name: str) -> Imported:
     _require_empty(out)
-    hero = re.split("[-_]", release.predictor.parent.name)[-1]  # as in MLLM-Qiqi
-    examples = tuple(example.format(hero) for example in _EXAMPLES)
+    examples = tuple(
+        example.format(hero_of(release.predictor.parent.name)) for example in _EXAMPLES
+    )
     about = WorldSpec(name=name, description="Tencent's AnimeGamer.", examples=examples)
     supplier.paths = sources.installed_tokenizer() | release.extras | supplier.paths
     spec, conversions = plan_world(
@@ -150,7 +150,7 @@ def plan_world(
         about,
         shot=shot,
         predictor=measure.predictor_size(tuned, predictor_config),
-        denoiser=measure.denoiser_size(denoiser),
+        denoiser=measure.denoiser_size(denoiser, config),
         latent=latent,
         codec=measure.vae_size(vae, config),
     )

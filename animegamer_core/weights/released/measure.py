@@ -65,13 +65,16 @@ def shot_size(shapes: Shapes, config: Config) -> sizes.ShotSize:
     )
 
 
-def denoiser_size(shapes: Shapes) -> sizes.DenoiserSize:
+def denoiser_size(shapes: Shapes, config: Config) -> sizes.DenoiserSize:
     width, _, patch, _ = shapes["patch_embed.proj.weight"]
     return sizes.DenoiserSize(
         layers=shapes.count("transformer_blocks"),
         heads=width // shapes["transformer_blocks.0.attn1.norm_q.weight"][0],
         time_width=shapes["time_embedding.linear_1.weight"][0],
         patch=patch,
+        spatial_interpolation=config.get(
+            "spatial_interpolation", sizes.DenoiserSize.spatial_interpolation
+        ),
     )
 
 
