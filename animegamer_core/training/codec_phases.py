@@ -16,7 +16,7 @@ from .objective import Objective
 from .workshop import STILLS_PER_CLIP, Workshop
 
 _MAX_STILLS = 24_000
-_POLISH_CLIPS = 8000
+_POLISH_CLIPS = 6000
 _GENERATED_SHARE = 0.65
 _GRADED_PIXELS = 24  # of a patch's 64; the palette's softmax is most of a step's cost
 _LATENT_NOISE = 0.45
@@ -95,11 +95,23 @@ class CodecPhase(Objective):
         }
 
 
-class PolishPhase(CodecPhase):
-    """The codec's decoder learns the denoiser's mistakes. Its encoder must not move."""
+class SharpenPhase(CodecPhase):
+    """The codec's decoder trains on. Its encoder must not move: the denoiser learns its codes."""
 
     def initialise(self) -> None:
         """Starts from the codec as it is."""
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.codec.encoder.requires_grad_(False)
+
+    def _encoded_patches(self, count: int) -> tuple[Tensor, Tensor]:
+        self.codec.encoder.eval()
+        return super()._encoded_patches(count)
+
+
+class PolishPhase(SharpenPhase):
+    """The codec's decoder learns the denoiser's mistakes."""
 
     @torch.no_grad()
     def prepare(self) -> None:
@@ -117,10 +129,8 @@ class PolishPhase(CodecPhase):
         self.generated = torch.cat(generated)
         clips = np.concatenate([shop.dataset.frames(row) for row in rows])
         self.true_patches = Patches(torch.from_numpy(clips))
-        self.codec.encoder.requires_grad_(False)
 
     def forward(self, batch: int, random: Random) -> dict[str, Tensor]:
-        self.codec.encoder.eval()
         generated = int(batch * _GENERATED_SHARE)
         codes, pixels = self._encoded_patches(batch - generated)
         drawn = self.true_patches.draw(generated)

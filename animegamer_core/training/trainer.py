@@ -17,6 +17,7 @@ from tqdm import tqdm
 from ..errors import AnimeGamerError
 from ..files import digest
 from ..weights.tensors import load_tensors, save_tensors
+from .muon import Muon
 from .objective import Objective
 from .recipe import Budget
 
@@ -89,7 +90,7 @@ def run_phase(
         # Seeded by the step, so a resumed run draws what an unbroken one would have.
         seed = int(digest(name, step, accelerator.process_index), 16)
         torch.manual_seed(seed)
-        with _quick_attention(accelerator.device):
+        with _quick_attention(accelerator):
             losses = model(budget.batch, Random(seed))
         total = torch.stack(list(losses.values())).sum()
         if not total.isfinite():
@@ -128,9 +129,7 @@ def _optimisers(objective: Objective) -> list[Optimizer]:
     rest = [parameter for parameter in trained if id(parameter) not in matrices]
     optimisers: list[Optimizer] = [torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0)]
     if large := [parameter for parameter in trained if id(parameter) in matrices]:
-        optimisers.append(
-            torch.optim.Muon(large, momentum=0.9, weight_decay=0.03, adjust_lr_fn="match_rms_adamw")
-        )
+        optimisers.append(Muon(large))
     return optimisers
 
 
@@ -140,9 +139,9 @@ def _learning_rate(step: int, budget: Budget) -> float:
 
 
 @contextmanager
-def _quick_attention(device: torch.device) -> Iterator[None]:
+def _quick_attention(accelerator: Accelerator) -> Iterator[None]:
     """On a CPU the fused kernel's bfloat16 backward pass is several times slower than matmuls."""
-    if device.type != "cpu":
+    if accelerator.device.type != "cpu" or accelerator.mixed_precision != "bf16":
         yield
         return
     allowed = torch.backends.cuda.fp16_bf16_reduction_math_sdp_allowed()

@@ -15,7 +15,7 @@ from ..weights.spec import WorldSpec
 from ..weights.tensors import save_shards
 from ..weights.tokenizer import ACTION_TOKENIZER, PREDICTOR_TOKENIZER
 from ..weights.world import SPEC_FILE, World, shot_space
-from .codec_phases import CodecPhase, PolishPhase
+from .codec_phases import CodecPhase, PolishPhase, SharpenPhase
 from .dataset import Dataset
 from .decoder_phases import AdaptPhase, DecoderPhase, JointPhase
 from .encoder_phase import WarmupPhase
@@ -39,8 +39,9 @@ PHASES = {
     "joint": Phase(JointPhase, ("codec", "warmup")),
     "decoder": Phase(DecoderPhase, _ENCODED),
     "predictor": Phase(PredictorPhase, _ENCODED),
+    "sharpen": Phase(SharpenPhase, ("codec",)),
     "adapt": Phase(AdaptPhase, (*_ENCODED, "decoder", "predictor")),
-    "polish": Phase(PolishPhase, (*_ENCODED, "decoder", "predictor", "adapt")),
+    "polish": Phase(PolishPhase, (*_ENCODED, "decoder", "predictor", "sharpen", "adapt")),
 }
 
 
