@@ -1,10 +1,19 @@
 """The one error type for problems that a user can fix."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class AnimeGamerError(Exception):
     """Its message is one line that names the cause and the fix."""
+
+
+@contextmanager
+def on_line(number: int) -> Iterator[None]:
+    try:
+        yield
+    except AnimeGamerError as error:
+        raise AnimeGamerError(f"Line {number}: {error}") from error
 
 
 def quoted(text: str, limit: int = 60) -> str:

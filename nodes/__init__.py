@@ -3,7 +3,8 @@
 from comfy_api.latest import ComfyExtension, io
 
 from .clips import DecodeShot, EncodeShot, MotionConditioning
-from .host import consent, folders
+from .exports import ExportStory, StoryVideo, TurnFrames
+from .host import consent, desk, folders, library
 from .loop import LoopClose, LoopOpen
 from .scripts import LineField, Script
 from .stories import RecordTurn, Story
@@ -14,7 +15,8 @@ from .worlds import LoadWorld, WorldModels
 class AnimeGamer(ComfyExtension):
     async def on_load(self) -> None:
         folders.prepare()
-        consent.add_routes()
+        for routes in (consent, desk, library):
+            routes.add_routes()
 
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
         return [
@@ -24,4 +26,5 @@ class AnimeGamer(ComfyExtension):
             *(PredictTurn, UpdateStats),
             *(EncodeShot, MotionConditioning, DecodeShot),
             *(LoopOpen, LoopClose),
+            *(ExportStory, StoryVideo, TurnFrames),
         ]

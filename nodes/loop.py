@@ -4,10 +4,10 @@ from comfy_api.latest import io
 from comfy_execution.graph_utils import ExecutionBlocker
 
 from ..animegamer_core.errors import AnimeGamerError
+from ..animegamer_core.story.lists.shot_list import ShotList
 from ..animegamer_core.story.reuse import Run
-from ..animegamer_core.story.script import Script
 from ..animegamer_core.story.story import Story
-from .host import folders
+from .host import folders, workflows
 from .host.body import Body
 from .host.expansion import Lap
 from .sockets import CATEGORY, LOOP, MAX_SEED, SCRIPT, STORY
@@ -38,6 +38,12 @@ class LoopOpen(io.ComfyNode):
                     tooltip="Turns to draw again on each Run, such as '2, 5-7'. Earlier takes are "
                     "kept, and the story doesn't change.",
                 ),
+                io.String.Input(
+                    "final",
+                    default="",
+                    optional=True,
+                    tooltip="Turns to draw at reference quality, with their picked take's seed.",
+                ),
             ],
             outputs=[
                 LOOP.Output("loop", "loop", "Connect this to Loop Close."),
@@ -46,7 +52,7 @@ class LoopOpen(io.ComfyNode):
                 io.Int.Output("index", "index", "Its place in the script, from 0."),
                 io.Int.Output("seed", "seed", "Its seed."),
             ],
-            hidden=[io.Hidden.unique_id, io.Hidden.dynprompt],
+            hidden=[io.Hidden.unique_id, io.Hidden.dynprompt, io.Hidden.extra_pnginfo],
         )
 
     @classmethod
@@ -55,7 +61,7 @@ class LoopOpen(io.ComfyNode):
 
     @classmethod
     async def execute(
-        cls, story: Story, script: Script, seed: int, retake: str = ""
+        cls, story: Story, script: ShotList, seed: int, retake: str = "", final: str = ""
     ) -> io.NodeOutput:
         body = Body.find(cls.hidden.dynprompt, cls.hidden.unique_id)
         if retake.strip() and not body.reads_seed():
@@ -63,9 +69,15 @@ class LoopOpen(io.ComfyNode):
                 "A retake would give the same clip, because nothing takes Loop Open's seed. "
                 "Connect it to the seed of Decode Shot or the sampler."
             )
-        run, story = Run(script, seed, await body.method()).begin(story, retake)
+        if final.strip() and not body.sets_quality():
+            raise AnimeGamerError(
+                "Only Decode Shot has a final quality, and this loop has none. Empty 'final'."
+            )
+        reading = script.read(body.lexicon())
+        run, story = Run(reading.script, seed, await body.method()).begin(story, retake, final)
+        lap = Lap(body, run, story, reading.remarks, workflows.of_run(cls.hidden.extra_pnginfo))
         # The nodes as drawn never run. Loop Close runs copies of them, a turn at a time.
-        return io.NodeOutput(Lap(body, run, story), *[ExecutionBlocker(None)] * 4)
+        return io.NodeOutput(lap, *[ExecutionBlocker(None)] * 4)
 
 
 class LoopClose(io.ComfyNode):

@@ -5,7 +5,7 @@ from comfy_api.latest import io
 from ..animegamer_core.errors import AnimeGamerError
 from ..animegamer_core.files import fingerprint
 from ..animegamer_core.story.instruction import FORM
-from ..animegamer_core.story.script import parse_script, read_script
+from ..animegamer_core.story.lists.shot_list import parse_list, read_list
 from ..animegamer_core.story.story import Story
 from .host import folders
 from .sockets import CATEGORY, SCRIPT, STORY
@@ -25,13 +25,14 @@ class Script(io.ComfyNode):
                     multiline=True,
                     dynamic_prompts=False,
                     placeholder=FORM,
-                    tooltip=f"One line for each turn: {FORM} Lines that start with # are skipped.",
+                    tooltip=f"One line for each turn, as a plain sentence or as: {FORM} A table "
+                    "or a Fountain screenplay can be pasted here too.",
                 ),
                 io.String.Input(
                     "file",
                     default="",
                     optional=True,
-                    tooltip="A text file in ComfyUI's input folder, to play instead of the text.",
+                    tooltip="A text, CSV or Fountain file in the input folder, to play instead.",
                 ),
             ],
             outputs=[SCRIPT.Output("script", "script", "For Loop Open.")],
@@ -47,7 +48,7 @@ class Script(io.ComfyNode):
     @classmethod
     def execute(cls, text: str, file: str = "") -> io.NodeOutput:
         return io.NodeOutput(
-            read_script(folders.input_file(file)) if file.strip() else parse_script(text)
+            read_list(folders.input_file(file)) if file.strip() else parse_list(text).not_empty()
         )
 
 

@@ -7,7 +7,7 @@ MAX_SEED = 2**64 - 1
 
 WORLD = io.Custom("ANIMEGAMER_WORLD")  # host.runtime.HostedWorld
 STORY = io.Custom("ANIMEGAMER_STORY")  # story.story.Story
-SCRIPT = io.Custom("ANIMEGAMER_SCRIPT")  # story.script.Script
+SCRIPT = io.Custom("ANIMEGAMER_SCRIPT")  # story.lists.shot_list.ShotList
 SHOT = io.Custom("ANIMEGAMER_SHOT")  # story.shot.Shot
 CHANGES = io.Custom("ANIMEGAMER_CHANGES")  # story.stats.Effect
 STATS = io.Custom("ANIMEGAMER_STATS")  # story.stats.Stats

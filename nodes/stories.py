@@ -16,7 +16,7 @@ from ..animegamer_core.story.stats import (
     Stats,
     starting_sheet,
 )
-from .host import folders, videos, views
+from .host import folders, videos, views, workflows
 from .sockets import CATEGORY, CHANGES, SHOT, STATS, STORY
 
 
@@ -92,6 +92,7 @@ class RecordTurn(io.ComfyNode):
                 STATS.Input("stats", optional=True, tooltip="From Update Stats."),
             ],
             outputs=[STORY.Output("story", "story", "The story after this turn.")],
+            hidden=[io.Hidden.extra_pnginfo],
         )
 
     @classmethod
@@ -114,5 +115,7 @@ class RecordTurn(io.ComfyNode):
             after = story.record(
                 instruction, video=clip, shot=shot, motion=motion_level, effect=changes, stats=stats
             )
+        if not story.cue:  # a loop does this once for all its turns
+            workflows.keep_with(after, workflows.of_run(cls.hidden.extra_pnginfo))
         saved = views.saved_clip(after, after.last_turn())
         return io.NodeOutput(after, ui=ui.PreviewVideo([saved]) if saved else None)

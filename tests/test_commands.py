@@ -136,7 +136,9 @@ def test_doctor_tells_a_sound_installation_from_a_broken_one(command, capsys, tm
     assert "FAIL world" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("name", ["play", "check", "import", "train world", "evaluate", "doctor"])
+@pytest.mark.parametrize(
+    "name", ["play", "check", "export", "unpack", "import", "train world", "evaluate", "doctor"]
+)
 def test_help_needs_no_torch(name, tmp_path):
     (tmp_path / "torch.py").write_text("raise ImportError")
     path = os.pathsep.join([str(tmp_path), str(Path(__file__).parents[1])])

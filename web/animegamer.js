@@ -2,7 +2,10 @@ import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
 import { askConsent } from "./consent.js";
 import { element } from "./dom.js";
+import { ExportLink } from "./export_link.js";
 import { Filmstrip } from "./filmstrip.js";
+import { askBeforeJoining, rememberStories } from "./joining.js";
+import { Panel } from "./panel/panel.js";
 import { attach, followReports, showReports } from "./reports.js";
 import { StatBars } from "./stats.js";
 
@@ -10,6 +13,7 @@ import { StatBars } from "./stats.js";
 const VIEWS = {
   AnimeGamerUpdateStats: { View: StatBars, output: "animegamer_stats" },
   AnimeGamerLoopClose: { View: Filmstrip, output: "animegamer_story" },
+  AnimeGamerExportStory: { View: ExportLink, output: "animegamer_export" },
 };
 
 const WIRE_COLOURS = {
@@ -43,10 +47,25 @@ app.registerExtension({
     api.addEventListener("animegamer.consent", ({ detail }) => askConsent(detail));
     api.addEventListener("execution_error", ({ detail }) => explain(detail));
     followReports(Object.values(VIEWS).map(({ output }) => output));
+    rememberStories();
+  },
+
+  setup() {
+    let panel;
+    app.extensionManager.registerSidebarTab({
+      id: "animegamer-play",
+      type: "custom",
+      icon: "pi pi-video",
+      title: "Play",
+      tooltip: "Play an AnimeGamer story",
+      render: (container) => (panel ??= new Panel()).mount(container),
+      destroy: () => panel?.unmount(),
+    });
   },
 
   afterConfigureGraph() {
     showReports();
+    askBeforeJoining();
     // Loading a theme blanks the colours of types that it doesn't know, so this comes late.
     for (const [type, colour] of Object.entries(WIRE_COLOURS)) {
       app.canvas.default_connection_color_byType[type] ||= colour;

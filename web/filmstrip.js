@@ -7,7 +7,11 @@ export class Filmstrip {
   static minWidth = 300;
   static minHeight = 240;
 
-  #status = element("p", { className: "animegamer-hint" }, "Press Run, and the story appears here.");
+  #status = element(
+    "p",
+    { className: "animegamer-hint" },
+    "Press Run, and the story appears here.",
+  );
   #list = element("ol");
   #cards = new Map(); // by turn number
   #report = null;
@@ -26,7 +30,7 @@ export class Filmstrip {
     const numbers = new Set(report.turns.map((turn) => turn.number));
     [...this.#cards.keys()].filter((number) => !numbers.has(number)).forEach((n) => this.#drop(n));
     report.turns.forEach((turn) => this.#put(turn));
-    this.#status.textContent = status(report);
+    this.#status.textContent = [status(report), ...report.remarks].join(" ");
     if (report.running) this.#list.scrollTop = this.#list.scrollHeight;
   }
 
@@ -75,5 +79,5 @@ function status({ folder, played, reused, left, running, stopped }) {
   if (running) return `Playing ${line}…`;
   if (stopped) return `Stopped at ${line}. ${stopped}`;
   const done = `${played} played, ${reused} reused. Saved in output/animegamer/${folder}.`;
-  return left ? `${done} Press Run again for the other ${left}.` : done;
+  return left ? `${done} The other ${left} are queued.` : done;
 }

@@ -1,10 +1,14 @@
 import { element } from "./dom.js";
 
+export const STATS = ["stamina", "social", "entertainment"];
+
 /** The lead character's stats, and the points that the last turn gave or took. */
 export class StatBars {
   static minWidth = 280;
   static minHeight = 112;
 
+  #lead = element("strong");
+  #rows = STATS.map((name) => new Row(name));
   root = element(
     "div",
     { className: "animegamer-stats" },
@@ -12,26 +16,29 @@ export class StatBars {
   );
 
   show({ lead, values, changes }) {
-    this.root.replaceChildren(
-      element("strong", {}, lead),
-      ...Object.entries(values).flatMap(([name, value]) => row(name, value, changes[name] ?? 0)),
-    );
+    // The bars are kept from turn to turn, so that they glide.
+    if (!this.#lead.parentNode) {
+      this.root.replaceChildren(this.#lead, ...this.#rows.flatMap((row) => row.cells));
+    }
+    this.#lead.textContent = lead;
+    this.#rows.forEach((row) => row.show(values[row.name], changes[row.name] ?? 0));
     return this;
   }
 }
 
-function row(name, value, points) {
-  const bar = element("progress", { max: 100, value, ariaLabel: name });
-  bar.dataset.stat = name;
-  const arrow = points > 0 ? "▲" : "▼";
-  return [
-    element("span", {}, name),
-    bar,
-    element("output", {}, String(value)),
-    element(
-      "small",
-      { className: points > 0 ? "animegamer-up" : "animegamer-down", title: "Points this turn" },
-      points ? `${arrow}${Math.abs(points)}` : "",
-    ),
-  ];
+class Row {
+  #bar = element("progress", { max: 100 });
+  #value = element("output");
+  #points = element("small", { title: "Points this turn" });
+
+  constructor(name) {
+    this.name = this.#bar.ariaLabel = this.#bar.dataset.stat = name;
+    this.cells = [element("span", {}, name), this.#bar, this.#value, this.#points];
+  }
+
+  show(value, points) {
+    this.#bar.value = this.#value.value = value;
+    this.#points.className = points > 0 ? "animegamer-up" : "animegamer-down";
+    this.#points.textContent = points ? `${points > 0 ? "▲" : "▼"}${Math.abs(points)}` : "";
+  }
 }

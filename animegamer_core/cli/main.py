@@ -55,6 +55,8 @@ def build_parser() -> Parser:
 
     _play(command("play", "play", "Play a script into a story folder."))
     _check(command("check", "check", "Show each line of a script as it will be played."))
+    _export(command("export", "export", "Save a story as a sheet, storyboard, film or list."))
+    _unpack(command("unpack", "unpack", "Open a story that was exported as a .zip."))
     _import(command("import", "import_world", "Turn Tencent's released files into a world."))
     kinds = commands.add_parser("train", help="Train a world.").add_subparsers(required=True)
     _train_world(command("world", "train_world", "Train a world from a dataset folder.", kinds))
@@ -93,10 +95,16 @@ def _playing(parser: Parser) -> None:
 
 def _play(parser: Parser) -> None:
     add = parser.add_argument
-    add("script", nargs="?", type=Path, help="a text file (default: the world's own example)")
+    add(
+        "script",
+        nargs="?",
+        type=Path,
+        help="text, CSV or Fountain (default: the world's own example)",
+    )
     add("--story", type=Path, default=Path("stories/my story"), help="default: %(default)s")
     add("--from", dest="at", default="start", help="start, latest, or a turn's number or id")
     add("--retake", default="", metavar="TURNS", help="draw these again, such as '2,5-7'")
+    add("--final", default="", metavar="TURNS", help="draw these at reference quality")
     _playing(parser)
     add(
         "--reading", choices=("last", "query"), default="last", help="positions to read the shot at"
@@ -105,8 +113,36 @@ def _play(parser: Parser) -> None:
 
 
 def _check(parser: Parser) -> None:
-    parser.add_argument("script", type=Path, help="a text file")
+    add = parser.add_argument
+    add("script", type=Path, help="text, CSV or Fountain")
     _world(parser)
+    add("--no-world", action="store_true", help="read it as for a loop that uses another model")
+    add("--story", type=Path, help="also show what the script changes in this story")
+
+
+def _export(parser: Parser) -> None:
+    add = parser.add_argument
+    add("story", type=Path, help="a story's folder")
+    add("--to", type=Path, required=True, help="a .png, .pdf, .mp4, .gif, .otio, .csv or .zip file")
+    add("--at", default="latest", help="the branch's last turn, by number or id (default: latest)")
+    add("--fps", type=float, default=24, help="of an animatic or a timeline (default: 24)")
+    add("--aspect", default="source", help="source, 16:9, 4:3, 1:1, 9:16 or 2.39:1")
+    captions = ("none", "dialogue", "all")
+    add(
+        "--captions",
+        nargs="?",
+        choices=captions,
+        default="none",
+        const="all",
+        help="in an animatic",
+    )
+    add("--stat-bars", action="store_true", help="in an animatic")
+    add("--audio", type=Path, metavar="FILE", help="a sound track for an MP4")
+
+
+def _unpack(parser: Parser) -> None:
+    parser.add_argument("archive", type=Path, help="the .zip")
+    parser.add_argument("--story", type=Path, required=True, help="the new story's folder")
 
 
 def _import(parser: Parser) -> None:

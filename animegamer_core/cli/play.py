@@ -1,5 +1,6 @@
 """animegamer play"""
 
+import sys
 from argparse import Namespace
 from dataclasses import asdict
 
@@ -7,17 +8,19 @@ from tqdm import tqdm
 
 from ..errors import AnimeGamerError, quoted
 from ..play.player import Played, Settings, play_script
-from ..story.script import Script, parse_script, read_script
+from ..story.lists.shot_list import ShotList, parse_list, read_list
 from ..story.stats import Changes
-from ..story.story import Story
+from ..story.story import LATEST, START, Story
 from ..weights.world import World
+from .check import changes_to
 from .options import local_runtime, open_world
 from .report import Report
 
 
 def run(options: Namespace) -> Report:
     world = open_world(options)
-    script = read_script(options.script) if options.script else _example(world)
+    listed = read_list(options.script) if options.script else _example(world)
+    reading = listed.read(world.lexicon)
     settings = Settings(
         seed=options.seed,
         quality=options.quality,
@@ -25,20 +28,29 @@ def run(options: Namespace) -> Report:
         reading="query positions" if options.reading == "query" else "last positions",
         flow_table=options.flow_table,
         retake=options.retake,
+        final=options.final,
     )
     story = Story.open(options.story.absolute(), options.at)
+    script = reading.script
+    revised = options.at == START and changes_to(Story.open(story.folder, LATEST), script)
+    for news in (*reading.remarks, *(revised or ())):
+        print(news, file=sys.stderr)
     playing = play_script(world, story, script, settings, local_runtime(options))
     turns = list(tqdm(playing, "Playing", len(script), unit="turn", leave=False, disable=None))
     return Report(
-        {"story": str(story.folder), "turns": [_data(played) for played in turns]},
+        {
+            "story": str(story.folder),
+            "turns": [_data(played) for played in turns],
+            "remarks": reading.remarks,
+        },
         [_summary(played) for played in turns],
     )
 
 
-def _example(world: World) -> Script:
+def _example(world: World) -> ShotList:
     if not world.spec.examples:
         raise AnimeGamerError(f"The world {quoted(world.spec.name)} has no example. Give a script.")
-    return parse_script("\n".join(world.spec.examples))
+    return parse_list("\n".join(world.spec.examples))
 
 
 def _data(played: Played) -> dict[str, object]:

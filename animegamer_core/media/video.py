@@ -13,36 +13,51 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from ..errors import AnimeGamerError, first_line
 from ..files import atomic_path
+from .audio import AudioTrack
 from .pictures import Pixels, resize
 
 _BT709 = 1
 
 
-def write_video(path: Path, frames: Iterable[Pixels], fps: float) -> None:
+def write_video(
+    path: Path,
+    frames: Iterable[Pixels],
+    fps: float,
+    tags: dict[str, str] | None = None,
+    audio: Path | None = None,
+) -> None:
     """H.264 that browsers and editors play, good enough to keep pixel art crisp."""
     frames = iter(frames)
     first = next(frames)
     height, width = (side + side % 2 for side in first.shape[:2])  # 4:2:0 needs even sides
-    with atomic_path(path) as scratch, av.open(str(scratch), "w", format="mp4") as container:
+    rate = Fraction(fps).limit_denominator(1001)
+    # ComfyUI looks for a workflow only near the start of a file.
+    layout = {"movflags": "use_metadata_tags+faststart"} if tags else {}
+    with (
+        atomic_path(path) as scratch,
+        av.open(str(scratch), "w", format="mp4", container_options=layout) as container,
+    ):
+        container.metadata.update(tags or {})
         # With mbtree the same frames can give another file each time.
-        options = {"crf": "12", "preset": "veryfast", "mbtree": "0"}
-        stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
+        stream = container.add_stream(
+            "libx264", rate, {"crf": "12", "preset": "veryfast", "mbtree": "0"}
+        )
         stream.height, stream.width, stream.pix_fmt = height, width, "yuv420p"
         codec = stream.codec_context
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG
-        for picture in chain([first], frames):
-            padding = ((0, height - picture.shape[0]), (0, width - picture.shape[1]), (0, 0))
-            frame = av.VideoFrame.from_ndarray(np.pad(picture, padding, "edge"), format="rgb24")
-            # AREA keeps a block's colour from ringing into its neighbours.
-            frame = frame.reformat(
-                format="yuv420p",
-                dst_colorspace=Colorspace.ITU709,
-                dst_color_range=ColorRange.MPEG,
-                interpolation="AREA",
-            )
+        track = AudioTrack(audio, container) if audio else None
+        last, converter = None, VideoReformatter()
+        for number, picture in enumerate(chain([first], frames)):
+            if picture is not last:
+                last, frame = picture, _to_yuv(picture, height, width, converter)
+            frame.pts, frame.time_base = number, 1 / rate
             container.mux(stream.encode(frame))
+            if track:
+                track.write_until((number + 1) / fps)
         container.mux(stream.encode())
+        if track:
+            track.finish()
 
 
 def write_lossless(path: Path, frames: Pixels, fps: int) -> None:
@@ -66,7 +81,7 @@ def read_video(
         with av.open(str(source) if isinstance(source, Path) else source, "r") as container:
             decoded = islice(container.decode(video=0), limit) if container.streams.video else ()
             converter = VideoReformatter()  # costs more to set up than a small frame to convert
-            pictures = (_upright(frame, converter) for frame in decoded)
+            pictures = (upright(frame, converter) for frame in decoded)
             frames = [resize(picture, *size) if size else picture for picture in pictures]
     except av.FFmpegError as error:
         raise AnimeGamerError(
@@ -85,6 +100,19 @@ def is_h264_mp4(path: Path) -> bool:
     return False
 
 
-def _upright(frame: av.VideoFrame, converter: VideoReformatter) -> Pixels:
+def upright(frame: av.VideoFrame, converter: VideoReformatter) -> Pixels:
     picture = converter.reformat(frame, format="rgb24").to_ndarray().astype(np.uint8, copy=False)
     return np.rot90(picture, round(frame.rotation / 90))
+
+
+def _to_yuv(picture: Pixels, height: int, width: int, converter: VideoReformatter) -> av.VideoFrame:
+    padding = ((0, height - picture.shape[0]), (0, width - picture.shape[1]), (0, 0))
+    frame = av.VideoFrame.from_ndarray(np.pad(picture, padding, "edge"), format="rgb24")
+    # AREA keeps a block's colour from ringing into its neighbours.
+    return converter.reformat(
+        frame,
+        format="yuv420p",
+        dst_colorspace=Colorspace.ITU709,
+        dst_color_range=ColorRange.MPEG,
+        interpolation="AREA",
+    )

@@ -1,11 +1,10 @@
 """Plays a whole script into a story, as the loop does in ComfyUI."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..errors import AnimeGamerError
 from ..files import digest
 from ..models.sizes import ShotReading
 from ..story.reuse import Method, Run
@@ -28,6 +27,7 @@ class Settings:
     flow_table: str = "standard"
     rules: Rules = field(default_factory=Rules)
     retake: str = ""  # turn numbers, such as '2, 5-7'
+    final: str = ""  # likewise
 
 
 @dataclass(frozen=True)
@@ -37,29 +37,17 @@ class Played:
     reused: bool
 
 
-def resolve_script(world: World, script: Script) -> Script:
-    """Each line as it will be played. A mistake in the last is found before the first is drawn."""
-    resolved = []
-    for line in script:
-        try:
-            resolved.append(replace(line, instruction=str(world.resolve(line.instruction))))
-        except AnimeGamerError as error:
-            raise AnimeGamerError(f"Line {line.number}: {error}") from error
-    return tuple(resolved)
-
-
 def play_script(
     world: World, story: Story, script: Script, settings: Settings, runtime: Runtime
 ) -> Iterator[Played]:
     """Yields each turn once it is safely saved."""
-    resolve_script(world, script)
     choices = settings.history, settings.reading, settings.flow_table, asdict(settings.rules)
     method = Method(digest(world.fingerprint, choices), resolve_quality(world, settings.quality))
-    run, story = Run(script, settings.seed, method).begin(story, settings.retake)
+    run, story = Run(script, settings.seed, method).begin(story, settings.retake, settings.final)
     for index in range(len(script)):
         story = run.advance(story, index)
         if cue := story.cue:
-            story = _play_line(world, story, cue, settings, runtime)
+            story = _play_line(world, story, cue, settings, runtime).uncued()
         (turn,) = story.turns(last=1)
         if index + 1 == len(script):
             story.store.leave_at(turn.id)

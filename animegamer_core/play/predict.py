@@ -8,6 +8,7 @@ from ..errors import AnimeGamerError, listed, quoted
 from ..models.predictor import PastTurn
 from ..models.sizes import ShotReading
 from ..story.instruction import Instruction
+from ..story.script import LEVEL_FIELD
 from ..story.shot import Shot
 from ..story.stats import DEFAULT_MOTION, MAX_HISTORY, Changes, Effect
 from ..story.story import Story
@@ -51,6 +52,8 @@ def predict_turn(
     runtime.progress(1, 1)
     shot = world.shot(checked(forecast.shot, PREDICTOR, predictor.dtype), instruction.names)
     motion, social, entertainment, stamina = forecast.states
+    if story.cue:
+        motion = int(story.cue.line.fields.get(LEVEL_FIELD, motion))
     effect = Effect(Changes(stamina, social, entertainment), instruction.names)
     return Prediction(instruction, shot, motion, effect)
 

@@ -50,11 +50,11 @@ def parse_cast(text: str) -> tuple[CastMember, ...]:
     return tuple(members)
 
 
-def tidy(text: str) -> str:
+def tidy(text: str, limit: int = MAX_LENGTH) -> str:
     """The text on one line, without the invisible characters that pasting brings along."""
-    if len(text) > MAX_LENGTH:
+    if len(text) > limit:
         raise AnimeGamerError(
-            f"The instruction has {len(text):,} characters. Shorten it to {MAX_LENGTH:,} or fewer."
+            f"The instruction has {len(text):,} characters. Shorten it to {limit:,} or fewer."
         )
     visible = re.sub("[\ufeff\u200b\u200e\u200f\ud800-\udfff]", "", text)
     line = " ".join(unicodedata.normalize("NFC", visible).split())
@@ -65,11 +65,16 @@ def tidy(text: str) -> str:
 
 def has_parts(text: str) -> bool:
     """Whether the text is meant as an instruction, rather than as a free prompt."""
-    return len(_PART_LABEL.findall(text)) > 1 or text.casefold().startswith("character:")
+    return len(_PART_LABEL.findall(text)) > 1 or _PART_LABEL.match(text) is not None
 
 
 def parse_instruction(text: str) -> Instruction:
     """Reads the three parts, in any order or case."""
+    parts = split_parts(text, required=PARTS)
+    return Instruction(*(parts[part] for part in PARTS))
+
+
+def split_parts(text: str, required: tuple[str, ...] = ()) -> dict[str, str]:
     line = tidy(text)
     before, *pieces = _PART_LABEL.split(line)
     parts: dict[str, str] = {}
@@ -79,10 +84,10 @@ def parse_instruction(text: str) -> Instruction:
                 f"{quoted(line)} has {label.title()} twice. Give one instruction for each turn."
             )
         parts[label.casefold()] = value.strip(_PUNCTUATION)
-    if missing := [part.title() for part in PARTS if not parts.get(part)]:
+    if missing := [p.title() for p in dict.fromkeys((*required, *parts)) if not parts.get(p)]:
         raise AnimeGamerError(f"{quoted(line)} has no {' or '.join(missing)}. Write it as: {FORM}")
     if before.strip():
         raise AnimeGamerError(
             f"Remove {quoted(before.strip())} from the start. The form is: {FORM}"
         )
-    return Instruction(*(parts[part] for part in PARTS))
+    return parts

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..files import digest
-from .script import Line, Script, derived_seed, line_seeds, parse_turn_numbers
+from .script import LEVEL_FIELD, Script, derived_seed, line_seeds, parse_turn_numbers
 from .store import Store
 from .story import Cue, Story
-from .turn import Turn, turn_id, turn_number
+from .turn import FINAL_QUALITY, Turn, turn_id, turn_number
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,10 @@ class Method:
     signature: str  # changes whenever a turn's state might
     quality: str  # belongs to the take
     fields: tuple[str, ...] | None = ()  # the fields of a line that it reads; None for any
+    watches: tuple[int, ...] = ()  # the turns whose takes it looks at; -1 is the one before
+
+    def reads(self, field: str) -> bool:
+        return self.fields is None or field in (*self.fields, LEVEL_FIELD)
 
 
 @dataclass(frozen=True)
@@ -25,19 +29,44 @@ class Run:
     seed: int
     method: Method
     retakes: frozenset[int] = frozenset()  # by their number in the story
+    finals: frozenset[int] = frozenset()  # likewise, to draw at final quality
 
     @cached_property
     def _seeds(self) -> list[int]:
         return line_seeds(self.script, self.seed)
 
-    def begin(self, story: Story, retake: str) -> tuple["Run", Story]:
-        """The run with its retakes, such as '2, 5-7', and the story before its first line."""
+    def begin(self, story: Story, retake: str, final: str = "") -> tuple["Run", Story]:
+        """The run with its requests, such as '2, 5-7', and the story before its first line."""
         head = story.head
         if story.at_latest:
-            head = self._earlier_start(story, finished=bool(retake.strip()))
-        first = turn_number(head) + 1
-        retakes = parse_turn_numbers(retake, first, first + len(self.script) - 1)
-        return replace(self, retakes=retakes), Story(story.folder, head, story.start)
+            head = self._earlier_start(story, finished=bool((retake + final).strip()))
+        first, last = turn_number(head) + 1, turn_number(head) + len(self.script)
+        retakes, finals = (parse_turn_numbers(text, first, last) for text in (retake, final))
+        return replace(self, retakes=retakes, finals=finals), Story(story.folder, head, story.start)
+
+    def advance(self, story: Story, index: int) -> Story:
+        """The story after line `index` if that is saved, or else the story cued to play it."""
+        cue, store = self._cue(story, story.head, index), story.store
+        locked = store.locked(cue.line)
+        if locked and locked.id != cue.turn:
+            turn = story.carry(locked, cue.line)
+        elif store.has(cue.turn):
+            turn = store.turn(cue.turn)
+        else:
+            return self._cued(story, cue)
+
+        cue = self._wanted_take(store, turn, cue, locked is not None)
+        picked = None if turn.number in self.retakes else _saved_take(store, turn, cue)
+        if picked is None or (turn.shot and not store.path(turn.shot).is_file()):
+            # A locked turn is drawn again with the history that it had, so its shot is the same.
+            drawn = locked or turn
+            cue = replace(cue, turn=drawn.id, resume=turn.id)
+            return self._cued(replace(story, head=drawn.parent), cue)
+        if turn.fields != cue.line.fields:
+            store.annotate(turn.id, cue.line.fields)
+        if turn.takes and (turn.picked != picked or not (locked or turn.quality == cue.usual)):
+            store.pick(turn.id, picked, cue.usual)
+        return replace(story, head=turn.id, cue=None)
 
     def _earlier_start(self, story: Story, finished: bool) -> str | None:
         """Where this script began, if the story ends part-way through it, as after a cancel."""
@@ -50,28 +79,25 @@ class Run:
 
     def _cue(self, story: Story, parent: str | None, index: int) -> Cue:
         line, seed, method = self.script[index], self._seeds[index], self.method
-        read = {k: v for k, v in line.fields.items() if method.fields is None or k in method.fields}
+        read = {name: text for name, text in line.fields.items() if method.reads(name)}
         key = digest(parent, story.start, line.instruction, seed, method.signature, read)
-        return Cue(line, turn_id(parent, key), seed, seed, method.quality)
+        quality = FINAL_QUALITY if turn_number(parent) + 1 in self.finals else method.quality
+        return Cue(line, turn_id(parent, key), seed, seed, quality, method.quality)
 
-    def advance(self, story: Story, index: int) -> Story:
-        """The story after line `index` if that is saved, or else the story cued to play it."""
-        cue = self._cue(story, story.head, index)
-        store = story.store
-        if not store.has(cue.turn):
-            return replace(story, cue=cue)
-
-        turn = store.turn(cue.turn)
+    def _wanted_take(self, store: Store, turn: Turn, cue: Cue, locked: bool) -> Cue:
         if turn.number in self.retakes:
-            cue = replace(cue, take_seed=derived_seed(cue.seed, "take", len(turn.takes)))
-            return replace(story, cue=cue)
-        if turn.take and turn.take.seed is not None:  # a new quality keeps the picked take's seed
-            cue = replace(cue, take_seed=turn.take.seed)
-        picked = _saved_take(store, turn, cue)
-        if picked is None or (turn.shot and not store.path(turn.shot).is_file()):
-            return replace(story, cue=cue)
-        _keep_in_step(store, turn, cue.line, picked)
-        return replace(story, head=turn.id, cue=None)
+            return replace(cue, take_seed=derived_seed(cue.seed, "take", len(turn.takes)))
+        if not (take := turn.take) or take.seed is None:
+            return cue
+        # A pick stands until the loop's own quality changes. Even then, its seed does.
+        stands = (locked or turn.quality == cue.usual) and store.path(take.file).is_file()
+        quality = take.quality if stands and turn.number not in self.finals else cue.quality
+        return replace(cue, take_seed=take.seed, quality=quality)
+
+    def _cued(self, story: Story, cue: Cue) -> Story:
+        watched = (story.turn_at(number) for number in self.method.watches)
+        read = tuple(turn.take.file for turn in watched if turn and turn.take)
+        return replace(story, cue=replace(cue, read=read))
 
 
 def _saved_take(store: Store, turn: Turn, cue: Cue) -> int | None:
@@ -79,12 +105,7 @@ def _saved_take(store: Store, turn: Turn, cue: Cue) -> int | None:
         return 0
     for number in (turn.picked, *range(len(turn.takes))):
         take = turn.takes[number]
-        wanted = (take.seed, take.quality) == (cue.take_seed, cue.quality)
+        wanted = take.seed is None or (take.seed, take.quality) == (cue.take_seed, cue.quality)
         if wanted and store.path(take.file).is_file():
             return number
     return None
-
-
-def _keep_in_step(store: Store, turn: Turn, line: Line, picked: int) -> None:
-    if (turn.fields, turn.picked) != (line.fields, picked):
-        store.revise(turn.id, line.fields, picked)

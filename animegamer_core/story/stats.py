@@ -1,6 +1,6 @@
 """Stamina, social and entertainment, and how a turn changes them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from pydantic import Field
@@ -36,6 +36,10 @@ class Effect:
     changes: Changes
     cast: tuple[str, ...]  # whom they happen to, the lead first
 
+    def __post_init__(self) -> None:
+        if not self.cast:
+            raise ValueError("it happens to no one")
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -47,6 +51,9 @@ class Rules:
 class Stats:
     owners: dict[str, Sheet]
     lead: str
+    # What made them, so that a locked turn can do the same to other stats.
+    effect: Effect | None = field(default=None, compare=False)
+    rules: Rules = field(default=Rules(), compare=False)
 
     def __post_init__(self) -> None:
         if self.lead not in self.owners:
@@ -79,4 +86,4 @@ def update_stats(before: dict[str, Sheet], start: Sheet, effect: Effect, rules: 
             moved = sheet[name] + (points * rules.step if points else -rules.idle_decay)
             sheet[name] = min(max(moved, LOWEST), HIGHEST)
         owners[owner] = sheet
-    return Stats(owners, cast[0])
+    return Stats(owners, cast[0], effect, rules)

@@ -1,21 +1,35 @@
 """A story's folder. Clips and shots are written first, then the turn, then story.json."""
 
+import json
 import re
 import shutil
 import unicodedata
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from ..errors import AnimeGamerError, quoted
-from ..files import atomic_path, explained_write_errors, fingerprint, read_record, write_record
+from ..files import (
+    atomic_path,
+    explained_write_errors,
+    fingerprint,
+    read_json,
+    read_record,
+    write_bytes,
+    write_record,
+)
+from .script import Line
 from .shot import Shot, write_shot
-from .turn import STORY_FORMAT, Take, Turn, TurnId, is_turn_id
+from .turn import STORY_FORMAT, Take, Turn, TurnId, is_turn_id, turn_number
 
 INDEX_FILE = "story.json"
+WORKFLOW_FILE = "workflow.json"
 _LOCK_SECONDS = 60
 _MAX_NAME = 80
 _BAD_NAME = re.compile(
@@ -26,6 +40,7 @@ _BAD_NAME = re.compile(
 @dataclass(frozen=True, kw_only=True)
 class Index:
     format: int = STORY_FORMAT
+    id: str = ""  # tells this story from another of the same name
     latest: TurnId | None = None  # where the story was last left
     heads: tuple[TurnId, ...] = ()  # the last turn of each branch
 
@@ -37,6 +52,7 @@ class Clip:
     path: Path
     seed: int | None
     quality: str
+    read: tuple[str, ...] = ()
 
 
 def story_folder(root: Path, name: str) -> Path:
@@ -61,6 +77,21 @@ class Store:
         return is_turn_id(identifier) and self.path(f"{identifier}.json").is_file()
 
     def turn(self, identifier: str) -> Turn:
+        turn = self._read(identifier)
+        if not turn.origin:
+            return turn
+        origin = self._read(turn.origin)
+        return replace(turn, takes=origin.takes, picked=origin.picked, quality=origin.quality)
+
+    def locked(self, line: Line) -> Turn | None:
+        """The turn that a line is locked to, unless that is gone or the line has been edited."""
+        if not (line.lock and self.has(line.lock)):
+            return None
+        turn = self._read(line.lock)
+        turn = self._read(turn.origin) if turn.origin else turn
+        return turn if turn.played(line) else None
+
+    def _read(self, identifier: str) -> Turn:
         path = self.path(f"{identifier}.json")
         fix = "Delete it if it is there, and play the script from the start to make it again."
         turn = read_record(path, Turn, STORY_FORMAT, fix)
@@ -90,7 +121,7 @@ class Store:
         with self._locked():
             index = self.index()
             if self.has(turn.id):
-                turn = replace(self.turn(turn.id), fields=turn.fields)
+                turn = replace(self._read(turn.id), fields=turn.fields, quality=turn.quality)
             elif shot:
                 turn = replace(turn, shot=f"{turn.id}.safetensors")
             if shot and turn.shot and not self.path(turn.shot).exists():
@@ -101,12 +132,27 @@ class Store:
             self._write_index(index, turn)
         return turn
 
-    def revise(self, identifier: str, fields: dict[str, str], picked: int) -> Turn:
-        """Changes what may change about a turn without changing the story."""
+    def annotate(self, identifier: str, fields: dict[str, str]) -> None:
         with self._locked():
-            turn = replace(self.turn(identifier), fields=fields, picked=picked)
+            turn = replace(self._read(identifier), fields=fields)
             write_record(self.path(f"{identifier}.json"), turn)
-        return turn
+
+    def pick(self, identifier: str, take: int, quality: str | None = None) -> None:
+        with self._locked():
+            turn = self._read(self._read(identifier).origin or identifier)
+            if not 0 <= take < len(turn.takes):
+                raise AnimeGamerError(f"That turn has no take {take + 1}. Pick one that it has.")
+            turn = replace(turn, picked=take, quality=turn.quality if quality is None else quality)
+            write_record(self.path(f"{turn.id}.json"), turn)
+
+    def workflow(self) -> dict[str, Any] | None:
+        """The ComfyUI workflow that last played the story."""
+        path = self.folder / WORKFLOW_FILE
+        return read_json(path, "Delete it: the next Run saves it again.") if path.exists() else None
+
+    def save_workflow(self, workflow: dict[str, Any]) -> None:
+        with self._locked():
+            write_bytes(self.folder / WORKFLOW_FILE, json.dumps(workflow).encode())
 
     def leave_at(self, identifier: str) -> None:
         if self.index().latest != identifier or not (self.folder / INDEX_FILE).exists():
@@ -115,7 +161,8 @@ class Store:
 
     def _with_take(self, turn: Turn, clip: Clip) -> Turn:
         # Named by content, so no take can replace another, and a lost one can come back.
-        take = Take(f"{turn.id}-{fingerprint(clip.path)[:8]}.mp4", clip.seed, clip.quality)
+        file = f"{turn.id}-{fingerprint(clip.path)[:8]}.mp4"
+        take = Take(file, clip.seed, clip.quality, clip.read)
         if not self.path(take.file).exists():
             with atomic_path(self.path(take.file)) as scratch:
                 shutil.copyfile(clip.path, scratch)
@@ -126,9 +173,16 @@ class Store:
         heads = index.heads
         grows = turn.parent in heads  # the usual case, which needs no search
         if grows or not (turn.id in heads or self._has_children(turn)):
-            passed = {turn.parent} if grows else {each.id for each in self.lineage(turn.parent)}
+            passed = {turn.parent} if grows else self._ancestors(turn, among=heads)
             heads = (*(head for head in heads if head not in passed), turn.id)
-        write_record(self.folder / INDEX_FILE, Index(latest=turn.id, heads=heads))
+        identifier = index.id or uuid.uuid4().hex
+        write_record(self.folder / INDEX_FILE, Index(id=identifier, latest=turn.id, heads=heads))
+
+    def _ancestors(self, turn: Turn, among: tuple[str, ...]) -> set[str | None]:
+        """A head is someone's ancestor only after a crash between a turn and story.json."""
+        lowest = min(map(turn_number, among), default=turn.number)
+        earlier = takewhile(lambda each: each.number >= lowest, self.lineage(turn.parent))
+        return {each.id for each in earlier}
 
     def _has_children(self, turn: Turn) -> bool:
         following = self.path("").glob(f"{turn.number + 1:03}-*.json")

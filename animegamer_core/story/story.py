@@ -24,7 +24,10 @@ class Cue:
     turn: str
     seed: int
     take_seed: int
-    quality: str
+    quality: str  # of this take
+    usual: str  # the loop's own quality
+    read: tuple[str, ...] = ()  # the earlier takes that the loop's body looks at
+    resume: str | None = None  # the turn to go on from, if not the one recorded
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,15 @@ class Story:
 
     def last_turn(self) -> Turn | None:
         return next(self.store.lineage(self.head), None)
+
+    def turn_at(self, number: int) -> Turn | None:
+        """By its number on this branch, or counted back from the end: -1 is the last."""
+        back = -number - 1 if number < 0 else turn_number(self.head) - number
+        return next(islice(self.store.lineage(self.head), back, None), None) if back >= 0 else None
+
+    def uncued(self) -> "Story":
+        """The story to go on with, once the cued line is recorded."""
+        return replace(self, head=(self.cue and self.cue.resume) or self.head, cue=None)
 
     def line_fields(self) -> dict[str, str]:
         """Of the line being played, or outside a loop, of the last turn."""
@@ -85,24 +97,38 @@ class Story:
         stats = stats or (self.stats_after(implied, Rules()) if implied else self._standing_stats())
         changes = effect.changes if effect else None
         # Outside a loop a turn is known by its state, so another clip of it is another take.
-        state = shot and shot.fingerprint, motion, changes and asdict(changes), asdict(stats)
+        sheets = {"owners": stats.owners, "lead": stats.lead}
+        state = shot and shot.fingerprint, motion, changes and asdict(changes), sheets
         turn = Turn(
             id=cue.turn if cue else turn_id(self.head, digest(self.head, instruction, state)),
             parent=self.head,
             instruction=instruction,
+            line=cue.line.instruction if cue else None,
             seed=cue.seed if cue else None,
             fields=cue.line.fields if cue else {},
             motion=motion,
             changes=changes,
             stats=stats,
+            quality=cue.usual if cue else "",
         )
-        take_seed, quality = (cue.take_seed, cue.quality) if cue else (None, "")
-        clip = Clip(video, take_seed, quality) if video else None
+        drawn = (cue.take_seed, cue.quality, cue.read) if cue else (None, "", ())
+        clip = Clip(video, *drawn) if video else None
         return replace(self, head=self.store.save(turn, shot, clip).id, at_latest=False)
+
+    def carry(self, locked: Turn, line: Line) -> Turn:
+        """Goes on with a turn from another branch: its shot and takes, and its effect on stats."""
+        identifier = turn_id(self.head, digest(self.head, self.start, locked.id))
+        if not self.store.has(identifier):
+            effect, rules = locked.stats.effect, locked.stats.rules
+            stats = self.stats_after(effect, rules) if effect else self._standing_stats()
+            place = replace(locked, id=identifier, parent=self.head, takes=(), picked=0)
+            carried = replace(place, origin=locked.id, fields=line.fields, stats=stats)
+            self.store.save(carried, None, None)
+        return self.store.turn(identifier)
 
     def _standing_stats(self) -> Stats:
         last = self.last_turn()
-        return last.stats if last else Stats({NAMELESS: self.start}, NAMELESS)
+        return replace(last.stats, effect=None) if last else Stats({NAMELESS: self.start}, NAMELESS)
 
 
 def _find(store: Store, at: str) -> str | None:

@@ -1,15 +1,13 @@
 """A dataset's table: one row for each clip, in story order."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from ..errors import AnimeGamerError, listed, quoted
-from ..files import write_bytes
+from ..errors import AnimeGamerError, listed, on_line, quoted
 from .instruction import parse_cast, parse_instruction
 from .labels import Labels
+from .spreadsheet import Sheet, write_sheet
 from .stats import DEFAULT_MOTION, STAT_NAMES, Changes
 from .text_files import read_text
 
@@ -17,7 +15,6 @@ TABLE_FILE = "clips.csv"
 COLUMNS = ("clip", "story", "instruction", "motion", *STAT_NAMES, "cast", "memory")
 _REQUIRED = ("clip", "instruction")
 _MAX_BYTES = 200 * 10**6
-_HEADER_SEARCH_LINES = 20
 
 
 @dataclass(frozen=True)
@@ -28,63 +25,39 @@ class Row:
 
 
 def write_table(path: Path, rows: Iterable[Row]) -> None:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, COLUMNS)
-    writer.writeheader()
-    for row in rows:
-        cells: dict[str, object] = {"clip": row.clip, "story": row.story}
-        if labels := row.labels:
-            cells |= asdict(labels.changes)
-            cells |= {"instruction": labels.instruction, "motion": labels.motion}
-            cells |= {"cast": " and ".join(map(str, labels.cast)), "memory": labels.memory}
-        writer.writerow(cells)
-    write_bytes(path, text.getvalue().encode("utf-8-sig"))  # the BOM is for Excel
+    write_sheet(path, COLUMNS, map(_cells, rows))
 
 
 def read_table(path: Path) -> list[Row]:
+    sheet = Sheet.find(read_text(path, _MAX_BYTES).text, _fit)
+    if not sheet:
+        raise AnimeGamerError(
+            f"{path.name} has no header row. It needs the columns {listed(_REQUIRED)}."
+        )
+    header = [title.casefold() for title in sheet.header]
+    if twice := [name for name in COLUMNS if header.count(name) > 1]:
+        raise AnimeGamerError(f"{path.name} has two {twice[0]!r} columns. Remove one.")
     rows = []
-    for line, cells in _records(path):
-        try:
-            rows.append(_row(cells))
-        except AnimeGamerError as error:
-            raise AnimeGamerError(f"{path.name}, line {line}: {error}") from error
+    try:
+        for line, cells in sheet.rows():
+            with on_line(line):
+                rows.append(_row(dict(zip(header, cells, strict=True))))
+    except AnimeGamerError as error:
+        raise AnimeGamerError(f"{path.name}: {error}") from error
     return rows
 
 
-def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    lines = io.StringIO(read_text(path, _MAX_BYTES), newline=None).readlines()
-    skipped, delimiter, header = _find_header(path, lines)
-    reader = csv.reader(lines[skipped:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        for record in reader:
-            cells, line = [cell.strip() for cell in record], skipped + reader.line_num
-            if any(cells[len(header) :]):
-                raise AnimeGamerError(
-                    f"{path.name}, line {line}: there are more cells than columns. Put quotes "
-                    f"round a cell that contains {delimiter!r}."
-                )
-            if any(cells) and [cell.casefold() for cell in cells] != header:
-                yield line, dict(zip(header, cells, strict=False))
-    except csv.Error as error:
-        raise AnimeGamerError(
-            f"{path.name}, line {skipped + reader.line_num}: {error}. Save it again as CSV."
-        ) from error
+def _fit(titles: list[str]) -> int:
+    return set(_REQUIRED) <= {title.casefold() for title in titles}
 
 
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines[:_HEADER_SEARCH_LINES], start=1):
-        for delimiter in ",;\t|":
-            cells = next(
-                csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []
-            )
-            header = [cell.strip().casefold() for cell in cells]
-            if twice := [name for name in COLUMNS if header.count(name) > 1]:
-                raise AnimeGamerError(f"{path.name} has two {twice[0]!r} columns. Remove one.")
-            if set(_REQUIRED) <= set(header):
-                return number, delimiter, header
-    raise AnimeGamerError(
-        f"{path.name} has no header row. It needs the columns {listed(_REQUIRED)}."
-    )
+def _cells(row: Row) -> list[object]:
+    cells: dict[str, object] = {"clip": row.clip, "story": row.story}
+    if labels := row.labels:
+        cells |= asdict(labels.changes)
+        cells |= {"instruction": labels.instruction, "motion": labels.motion}
+        cells |= {"cast": " and ".join(map(str, labels.cast)), "memory": labels.memory}
+    return [cells.get(column, "") for column in COLUMNS]
 
 
 def _row(cells: dict[str, str]) -> Row:

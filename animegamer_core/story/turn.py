@@ -6,14 +6,17 @@ from typing import Annotated
 
 from pydantic import Field
 
+from .script import LEVEL_FIELD, Line
 from .stats import Changes, Points, Stats
 
 STORY_FORMAT = 1
+FINAL_QUALITY = "reference"
 
 _ID = r"[0-9]{3,6}-[0-9a-f]{16}"
+TURN_FILE = rf"{_ID}[a-z0-9-]{{0,40}}\.(?:json|safetensors|mp4)"
 # Ids and file names become paths, and a story may come from a stranger.
 TurnId = Annotated[str, Field(pattern=f"^{_ID}$")]
-FileName = Annotated[str, Field(pattern=rf"^{_ID}[a-z0-9-]*\.[a-z0-9]+$")]
+FileName = Annotated[str, Field(pattern=f"^{TURN_FILE}$")]
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Take:
     file: FileName
     seed: int | None = None  # None for a clip that was recorded outside a loop
     quality: str = ""
+    read: tuple[FileName, ...] = ()  # the earlier takes that it was drawn from
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +33,7 @@ class Turn:
     id: TurnId
     parent: TurnId | None
     instruction: str
+    line: str | None = None  # as the script had it, which a loop's body may have reworded
     seed: int | None = None
     fields: dict[str, str] = field(default_factory=dict)
     shot: FileName | None = None
@@ -37,6 +42,8 @@ class Turn:
     stats: Stats
     takes: tuple[Take, ...] = ()
     picked: int = 0
+    quality: str = ""  # the loop's own, when the take was picked
+    origin: TurnId | None = None  # the locked turn that this stands in for, and shares takes with
 
     def __post_init__(self) -> None:
         if self.number != turn_number(self.parent) + 1:  # which also rules out cycles
@@ -51,6 +58,14 @@ class Turn:
     @property
     def take(self) -> Take | None:
         return self.takes[self.picked] if self.takes else None
+
+    def played(self, line: Line) -> bool:
+        """Whether it shows that line. A seed counts only where the line fixes one."""
+        return (
+            (self.line or self.instruction) == line.instruction
+            and line.seed in (None, self.seed)
+            and self.fields.get(LEVEL_FIELD) == line.fields.get(LEVEL_FIELD)
+        )
 
 
 def turn_id(parent: str | None, key: str) -> str:

@@ -19,8 +19,8 @@ class Vocabulary:
     def resolve(self, instruction: Instruction) -> Instruction:
         """The instruction in the world's own spelling and word order."""
         cast = [self._member(member) for member in instruction.cast]
-        adverb, action = self._split_motion(instruction.motion)
-        time, place = _split(instruction.background, self.times, "times", self.places, "place")
+        adverb, action = self.split_motion(instruction.motion)
+        time, place = self.split_background(instruction.background)
         if len({member.name for member in cast}) < len(cast):
             raise AnimeGamerError(f"{quoted(instruction.character)} names someone twice. Drop one.")
         if len(cast) != (needed := self.actions[action]):
@@ -37,14 +37,25 @@ class Vocabulary:
 
     def action(self, motion: str) -> str:
         """The action without its adverb, which the motion level carries instead."""
-        return self._split_motion(motion)[1]
+        return self.split_motion(motion)[1]
 
-    def _split_motion(self, motion: str) -> tuple[str, str]:
+    def split_motion(self, motion: str) -> tuple[str, str]:
         return _split(motion, self.adverbs, "adverbs", self.actions, "action")
+
+    def split_background(self, background: str) -> tuple[str, str]:
+        return _split(background, self.times, "times", self.places, "place")
 
     def _member(self, member: CastMember) -> CastMember:
         outfit = member.outfit and _spell(member.outfit, self.outfits, "outfit")
         return CastMember(_spell(member.name, self.characters, "character"), outfit)
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """What reading a shot list needs to know of a world."""
+
+    cast: tuple[str, ...]
+    vocabulary: Vocabulary | None = None  # None: any words
 
 
 def _spell(phrase: str, known: Collection[str], kind: str, hint: str = "") -> str:

@@ -11,6 +11,7 @@ from ..errors import AnimeGamerError, quoted
 from ..files import digest, fingerprint, read_record
 from ..story.instruction import Instruction, parse_instruction
 from ..story.shot import Shot
+from ..story.vocabulary import Lexicon
 from .parts import PLAY_PARTS, PROJECTION, TIED_KEYS, M, Part, stored_tensors
 from .spec import WORLD_FORMAT, WorldSpec
 from .tensors import check_shapes, load_tensors, shard_paths
@@ -54,6 +55,13 @@ class World:
     @cached_property
     def action_tokenizer(self) -> Tokenizer:
         return Tokenizer(self.folder / ACTION_TOKENIZER)
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        if vocabulary := self.spec.vocabulary:
+            return Lexicon(vocabulary.characters, vocabulary)
+        named = (name for text in self.spec.examples for name in parse_instruction(text).names)
+        return Lexicon(tuple(dict.fromkeys(named)))
 
     def resolve(self, text: str) -> Instruction:
         """The instruction as this world will play it."""

@@ -14,6 +14,7 @@ from nodes import NODE_CLASS_MAPPINGS  # ComfyUI's own module
 from ...animegamer_core.errors import AnimeGamerError
 from ...animegamer_core.files import digest, fingerprint
 from ...animegamer_core.story.reuse import Method
+from ...animegamer_core.story.vocabulary import Lexicon
 from ...animegamer_core.weights.released.catalogue import PUBLISHED
 from ...animegamer_core.weights.spec import WorldSpec
 from ...animegamer_core.weights.world import World
@@ -22,14 +23,21 @@ from . import folders
 OPEN, CLOSE = "AnimeGamerLoopOpen", "AnimeGamerLoopClose"
 _RECORD, _DECODE = "AnimeGamerRecordTurn", "AnimeGamerDecodeShot"
 _FIELD, _WORLD = "AnimeGamerLineField", "AnimeGamerLoadWorld"
-_ALWAYS_RUN = (OPEN, CLOSE, _RECORD)  # their fingerprints say nothing
+_PREDICT, _FRAMES = "AnimeGamerPredictTurn", "AnimeGamerTurnFrames"
+_ALWAYS_RUN = (
+    OPEN,
+    CLOSE,
+    _RECORD,
+    _FRAMES,
+    "AnimeGamerStoryVideo",
+)  # their fingerprints say nothing
 _STORY_READERS = {
-    "AnimeGamerPredictTurn": "Predict Turn",
+    _PREDICT: "Predict Turn",
     "AnimeGamerUpdateStats": "Update Stats",
     _FIELD: "Line Field",
     _RECORD: "Record Turn",
 }
-_SEED_OUTPUT = 4  # of Loop Open
+_INSTRUCTION_OUTPUT, _SEED_OUTPUT = 2, 4  # of Loop Open
 
 Node = dict[str, Any]  # as in an API prompt
 
@@ -88,13 +96,29 @@ class Body:
             digest(describe(self.prompt.get_node(self.closer)["inputs"]["story"])),
             " ".join(sorted({digest(describe(q)) if is_link(q) else str(q) for q in qualities})),
             None if any(map(is_link, fields)) else tuple(f.strip().casefold() for f in fields),
+            tuple(
+                -1 if is_link(each["turn"]) else each["turn"] for each in self._inputs_of(_FRAMES)
+            ),
         )
 
+    def lexicon(self) -> Lexicon | None:
+        """The words of the world that each line goes straight to, if there is one."""
+        for inputs in self._inputs_of(_PREDICT):
+            if inputs["instruction"] == [self.opener, _INSTRUCTION_OUTPUT]:
+                return folders.lexicon(self._world_name(inputs))
+        return None
+
+    def earlier_loops(self) -> list[str]:
+        upstream = _reach([self.opener], lambda n: _sources(self.prompt.get_node(n)))
+        return [
+            n for n in upstream - {self.opener} if self.prompt.get_node(n)["class_type"] == OPEN
+        ]
+
     def copy(
-        self, index: int, turn_values: Sequence[object]
+        self, index: int, turn_values: Sequence[object], quality: str | None
     ) -> tuple[dict[str, Node], list[object]]:
         """One turn's nodes, with `turn_values` in place of Loop Open's outputs, and a link to
-        the story that they end in."""
+        the story that they end in. `quality` overrides Decode Shot's."""
         # The default prefix would grow with every turn, each being nested in the last.
         graph = GraphBuilder(f"{self.closer}.turn{index}.")
         copies = {
@@ -109,11 +133,16 @@ class Body:
                 elif is_link(value) and value[0] in copies:
                     value = copies[value[0]].out(value[1])
                 copied.set_input(name, value)
+            if quality and copied.class_type == _DECODE:
+                copied.set_input("quality", quality)
         return graph.finalize(), copies[self.closer].out(0)
 
     def reads_seed(self) -> bool:
         nodes = map(self.prompt.get_node, self.sources)
         return any([self.opener, _SEED_OUTPUT] in node["inputs"].values() for node in nodes)
+
+    def sets_quality(self) -> bool:
+        return bool(self._inputs_of(_DECODE))
 
     def _check(self, ending: str) -> None:
         kinds = {n: self.prompt.get_node(n)["class_type"] for n in self.members}
@@ -138,12 +167,15 @@ class Body:
 
     def _quality(self, decoder: dict[str, Any]) -> object:
         """With 'auto' spelt out, so that choosing what it means draws nothing again."""
-        upstream = _reach([decoder["world"][0]], lambda n: _sources(self.prompt.get_node(n)))
-        loaders = [n for n in map(self.prompt.get_node, upstream) if n["class_type"] == _WORLD]
-        if decoder["quality"] != "auto" or len(loaders) != 1:
+        if decoder["quality"] != "auto" or not (name := self._world_name(decoder)):
             return decoder["quality"]
-        folder = folders.find_world(str(loaders[0]["inputs"]["world"]))
+        folder = folders.find_world(name)
         return World.open(folder).spec.default_quality if folder else WorldSpec.default_quality
+
+    def _world_name(self, inputs: dict[str, Any]) -> str:
+        upstream = _reach([inputs["world"][0]], lambda n: _sources(self.prompt.get_node(n)))
+        loaders = [n for n in map(self.prompt.get_node, upstream) if n["class_type"] == _WORLD]
+        return str(loaders[0]["inputs"]["world"]) if len(loaders) == 1 else ""
 
     def _has_state(self, identifier: str) -> bool:
         node = self.prompt.get_node(identifier)

@@ -3,12 +3,11 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from aiohttp import web
 from server import PromptServer
 
 from ...animegamer_core.errors import AnimeGamerError
 from ...animegamer_core.files import read_record, write_record
-from . import folders
+from . import folders, routing
 
 EVENT = "animegamer.consent"
 _FORMAT = 1
@@ -26,6 +25,12 @@ class Question:
 class Consent:
     format: int = _FORMAT
     delete_source: bool = True
+
+
+@dataclass(frozen=True)
+class Answer:
+    subject: str
+    delete_source: bool = False
 
 
 _asked: dict[str, Question] = {}
@@ -54,23 +59,14 @@ def ask(question: Question) -> AnimeGamerError:
 
 
 def add_routes() -> None:
-    PromptServer.instance.routes.post("/animegamer/consent")(_agree)
+    routing.add_json("consent", Answer, _agree)
 
 
-async def _agree(request: web.Request) -> web.Response:
-    # Another site can't send this content type without a preflight, which it fails.
-    try:
-        answer = await request.json() if request.content_type == "application/json" else {}
-        question = _asked[answer["subject"]]
-    except (ValueError, KeyError, TypeError):
-        return web.json_response({"error": "That was not asked. Press Run again."}, status=400)
-    try:
-        write_record(
-            _path(question.subject), Consent(delete_source=answer.get("delete_source") is True)
-        )
-    except AnimeGamerError as error:
-        return web.json_response({"error": str(error)}, status=500)
-    return web.json_response({})
+def _agree(answer: Answer) -> dict[str, object]:
+    if answer.subject not in _asked:
+        raise AnimeGamerError("That was not asked. Press Run again.")
+    write_record(_path(answer.subject), Consent(delete_source=answer.delete_source))
+    return {}
 
 
 def _path(subject: str) -> Path:

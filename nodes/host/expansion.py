@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from comfy.model_management import throw_exception_if_processing_interrupted
 from comfy.utils import ProgressBar
 from comfy_api.latest import io
+from comfy_execution.graph_utils import ExecutionBlocker
 
 from ...animegamer_core.errors import AnimeGamerError
 from ...animegamer_core.story.reuse import Run
 from ...animegamer_core.story.story import Story
-from . import views
+from ...animegamer_core.story.turn import turn_number
+from . import continuation, views, workflows
 from .body import Body
 
 # Each turn is nested in the last, and ComfyUI's bookkeeping grows with the square of that.
@@ -24,6 +26,8 @@ class Lap:
     body: Body
     run: Run
     story: Story  # before line `index`, and cued while that is being played
+    remarks: tuple[str, ...]  # on how the script was read
+    workflow: workflows.Workflow | None
     index: int = 0
     played: int = 0
 
@@ -35,9 +39,9 @@ class Lap:
             raise AnimeGamerError(
                 "Take Record Turn's story from Loop Open, not from outside the loop."
             )
-        after = replace(
-            self, story=replace(story, cue=None), index=self.index + 1, played=self.played + 1
-        )
+        if not self.played:
+            workflows.keep_with(story, self.workflow)
+        after = replace(self, story=story.uncued(), index=self.index + 1, played=self.played + 1)
         return after._go_on(news=1)
 
     def _go_on(self, news: int) -> io.NodeOutput:
@@ -45,23 +49,32 @@ class Lap:
         story, lines = self.story, len(self.run.script)
         for index in range(self.index, lines):
             throw_exception_if_processing_interrupted()
-            story = self.run.advance(story, index)
-            if not story.cue:
+            before, story = story, self.run.advance(story, index)
+            if not (cue := story.cue):
                 continue
             if self.played == MAX_TURNS_PER_RUN:
-                return self._end(replace(story, cue=None), index)
+                return self._pause(before, index)
             ProgressBar(lines).update_absolute(index)
             lap = replace(self, story=story, index=index)
-            values = lap, story, story.cue.line.instruction, index, story.cue.take_seed
-            graph, ending = self.body.copy(index, values)
-            shown = self._view(story, news + index - self.index, index, running=True)
+            values = lap, story, cue.line.instruction, index, cue.take_seed
+            quality = None if cue.quality == cue.usual else cue.quality
+            graph, ending = self.body.copy(index, values, quality)
+            shown = self._view(before, news + index - self.index, index, running=True)
             return io.NodeOutput(ending, expand=graph, ui=shown)
-        return self._end(story, lines)
-
-    def _end(self, story: Story, done: int) -> io.NodeOutput:
         if story.head:
             story.store.leave_at(story.head)
-        return io.NodeOutput(story, ui=self._view(story, _TURNS_SHOWN, done, running=False))
+        if not self.played:
+            workflows.keep_with(story, self.workflow)
+        return io.NodeOutput(story, ui=self._view(story, _TURNS_SHOWN, lines, running=False))
+
+    def _pause(self, story: Story, done: int) -> io.NodeOutput:
+        """Leaves the rest to another run. What follows the loop waits for that."""
+        retakes = (number for number in self.run.retakes if number > turn_number(story.head))
+        inputs = {opener: {"retake": ""} for opener in self.body.earlier_loops()}
+        inputs[self.body.opener] = {"retake": " ".join(map(str, retakes))}
+        continuation.queue_rest(self.body.opener, done, inputs)
+        shown = self._view(story, _TURNS_SHOWN, done, running=False)
+        return io.NodeOutput(ExecutionBlocker(None), ui=shown)
 
     def _view(self, story: Story, turns: int, done: int, running: bool) -> dict[str, list[object]]:
         progress = {
@@ -71,5 +84,6 @@ class Lap:
             "reused": done - self.played,
             "left": len(self.run.script) - done,
             "running": running,
+            "remarks": self.remarks,
         }
         return {"animegamer_story": [progress]}

@@ -10,7 +10,8 @@ import folder_paths
 
 from ...animegamer_core.errors import AnimeGamerError, quoted
 from ...animegamer_core.story.store import story_folder
-from ...animegamer_core.weights.released.catalogue import PUBLISHED
+from ...animegamer_core.story.vocabulary import Lexicon
+from ...animegamer_core.weights.released.catalogue import PUBLISHED, hero_of
 from ...animegamer_core.weights.world import SPEC_FILE, STARTER_FOLDER, STARTER_NAME, World
 
 FOLDER = "animegamer"
@@ -59,8 +60,19 @@ def world_fingerprint(name: str) -> str:
         return "unreadable"
 
 
+def lexicon(world: str) -> Lexicon:
+    """A world's words, also before it is downloaded."""
+    if folder := find_world(world):
+        return World.open(folder).lexicon
+    return Lexicon((hero_of(world),) if world in PUBLISHED else ())
+
+
+def stories() -> Path:
+    return Path(folder_paths.get_output_directory(), FOLDER)
+
+
 def story(name: str) -> Path:
-    return story_folder(Path(folder_paths.get_output_directory(), FOLDER), name)
+    return story_folder(stories(), name)
 
 
 def input_file(name: str) -> Path:

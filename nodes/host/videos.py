@@ -1,21 +1,25 @@
-"""ComfyUI's IMAGE and VIDEO, as the core's pictures and files."""
+"""ComfyUI's IMAGE, VIDEO and AUDIO, as the core's pictures and files."""
 
+import wave
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import torch
 from comfy_api.latest import Input, InputImpl, Types
 from torch import Tensor
 
 from ...animegamer_core.errors import AnimeGamerError
-from ...animegamer_core.files import explained_write_errors
+from ...animegamer_core.files import atomic_path, explained_write_errors
 from ...animegamer_core.media.pictures import Pixels, to_rgb
+from ...animegamer_core.media.takes import probe, sample_frames
 from ...animegamer_core.media.video import is_h264_mp4, read_video, write_video
 from . import folders
 
 Video: TypeAlias = Input.Video
+Audio: TypeAlias = Input.Audio
 
 _STILLS_FPS = 8
 
@@ -50,6 +54,33 @@ def as_mp4(video: Video | None, image: Tensor | None) -> Iterator[Path | None]:
             with explained_write_errors(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 video.save_to(str(path), Types.VideoContainer.MP4, Types.VideoCodec.H264)
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def take_as_image(take: Path, frames: str) -> Tensor:
+    """`frames` is 'all', 'first' or 'last'."""
+    info = probe(take)
+    if frames == "all":
+        pixels = read_video(take)
+    else:
+        (picture,) = sample_frames(take, [0 if frames == "first" else info.seconds])
+        pixels = np.array(picture)[None]
+    return torch.from_numpy(pixels) / 255
+
+
+@contextmanager
+def as_wav(audio: Audio | None) -> Iterator[Path | None]:
+    if audio is None:
+        yield None
+        return
+    samples = (audio["waveform"][0].clamp(-1, 1) * 32767).to("cpu", torch.int16)
+    path = folders.scratch_clip().with_suffix(".wav")
+    try:
+        with atomic_path(path) as scratch, wave.open(str(scratch), "wb") as file:
+            file.setparams((len(samples), 2, int(audio["sample_rate"]), 0, "NONE", ""))
+            file.writeframes(samples.T.numpy().tobytes())
         yield path
     finally:
         path.unlink(missing_ok=True)

@@ -1,12 +1,15 @@
 """What the page is told, for web/ to draw."""
 
 from dataclasses import asdict
+from pathlib import Path
 
 from comfy_api.latest import io, ui
 
 from ...animegamer_core.story.stats import Changes, Stats
+from ...animegamer_core.story.store import Store
 from ...animegamer_core.story.story import Story
 from ...animegamer_core.story.turn import Turn
+from ...animegamer_core.storyboard.board import Card
 from . import folders
 
 
@@ -14,11 +17,41 @@ def stats(after: Stats, changes: Changes | None) -> dict[str, object]:
     return {"lead": after.lead, "values": after.of_lead, "changes": asdict(changes or Changes())}
 
 
+def saved_file(story: Story, path: Path) -> ui.SavedResult:
+    subfolder = f"{folders.FOLDER}/{story.folder.name}/{path.parent.name}"
+    return ui.SavedResult(path.name, subfolder, io.FolderType.output)
+
+
 def saved_clip(story: Story, turn: Turn | None) -> ui.SavedResult | None:
-    if not (turn and turn.take):
-        return None
-    subfolder = f"{folders.FOLDER}/{story.folder.name}/{story.store.path('').name}"
-    return ui.SavedResult(turn.take.file, subfolder, io.FolderType.output)
+    return saved_file(story, story.store.path(turn.take.file)) if turn and turn.take else None
+
+
+def exported(story: Story, path: Path, remarks: list[str]) -> dict[str, object]:
+    inside = path.relative_to(story.folder).as_posix()
+    return {"story": story.folder.name, "path": inside, "remarks": remarks}
+
+
+def card(store: Store, shown: Card) -> dict[str, object]:
+    line, turn = shown.line, shown.turn
+    said = line or turn
+    assert said
+    return {
+        "instruction": said.instruction,
+        "fields": said.fields,
+        "in_script": line is not None,
+        "state": shown.state,
+        "locked": shown.locked,
+        "stale": shown.stale,
+        "lock_missing": bool(line and line.lock and not store.has(line.lock)),
+        "turn": turn
+        and {
+            "id": turn.id,
+            "origin": turn.origin or turn.id,
+            "takes": [{"file": t.file, "seed": t.seed, "quality": t.quality} for t in turn.takes],
+            "picked": turn.picked,
+            "stats": turn.changes and stats(turn.stats, turn.changes),
+        },
+    }
 
 
 def turn(story: Story, shown: Turn) -> dict[str, object]:

@@ -1,7 +1,9 @@
 import shutil
 
 import pytest
+from playwright.sync_api import sync_playwright
 
+from tests.host.page import Page, launch
 from tests.host.server import Host
 from tests.hub import Hub
 
@@ -24,9 +26,26 @@ def host(tmp_path_factory, tiny_world, host_hub):
     server.kill()
 
 
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture(scope="module")
+def classic(browser, host):
+    return Page(browser, host)
+
+
+@pytest.fixture
+def comfy(classic):
+    yield classic
+    assert classic.crashes == []
+
+
 @pytest.fixture
 def name(request):
     """A story of this test's own."""
     return "".join(
-        letter if letter.isalnum() else " " for letter in request.node.name[-70:]
+        letter if letter.isalnum() else " " for letter in request.node.name[-60:]
     ).strip()

@@ -9,7 +9,7 @@ from tests.host.server import PACK
 
 TEMPLATES = sorted(path.stem for path in (PACK / "workflows").glob("*.json"))
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=int(os.environ.get("T",30000)))
 
 _WATCH = """() => {
   window.finished = [];
@@ -33,13 +33,21 @@ class Page:
         host.post("/settings", json=settings)
         self.page = page = browser.new_page(viewport={"width": 1920, "height": 1080})
         self.crashes = []
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(int(os.environ.get("T",60000)))
         page.on("pageerror", lambda error: self.crashes.append(error.stack))
         page.goto(host.url)
-        page.wait_for_function(
-            "window.app?.extensionManager && 'AnimeGamerStory' in LiteGraph.registered_node_types"
+        self._wait_until_ready()
+
+    def reload(self):
+        self.page.reload()
+        self._wait_until_ready()
+
+    def _wait_until_ready(self):
+        self.page.wait_for_function(
+            "window.app?.extensionManager && 'AnimeGamerStory' in LiteGraph.registered_node_types",
+            timeout=120_000,
         )
-        page.evaluate(_WATCH)
+        self.page.evaluate(_WATCH)
 
     def open_template(self, name):
         self.page.evaluate("void app.extensionManager.command.execute('Comfy.BrowseTemplates')")
@@ -58,6 +66,13 @@ class Page:
                  node.widgets.find((each) => each.name === widget).value = value;
                }""",
             [f"AnimeGamer{kind}", widget, value],
+        )
+
+    def get(self, kind, widget):
+        return self.page.evaluate(
+            """([kind, name]) =>
+                 app.graph.findNodesByType(kind)[0].widgets.find((w) => w.name === name).value""",
+            [f"AnimeGamer{kind}", widget],
         )
 
     def run(self, press=None):

@@ -100,7 +100,7 @@ class Host:
     def recorded_frames(self, prompt):
         return read_video(self.clip(self.run(prompt).shown("record", "images")[0]))
 
-    def run(self, prompt, watch=lambda result: None, stop=None):
+    def run(self, prompt, watch=lambda result: None, stop=None, prompts=1):
         """Runs to the end. `watch` sees each event, and `stop` is called once it says so."""
         client, result = uuid.uuid4().hex, Result()
         address = f"ws://127.0.0.1:{self.port}/ws?clientId={client}"
@@ -108,8 +108,8 @@ class Host:
             queued = self.post("/prompt", json={"prompt": prompt, "client_id": client})
             assert queued.ok, queued.text
             assert not queued.json()["node_errors"]
-            while not any(
-                map(result.of, ("execution_success", "execution_error", "execution_interrupted"))
+            while len(result.of("execution_success")) < prompts and not any(
+                map(result.of, ("execution_error", "execution_interrupted"))
             ):
                 message = connection.recv()
                 if isinstance(message, bytes):

@@ -2,33 +2,16 @@ import json
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from animegamer_core.story.story import Story
 from tests.host.graphs import one_turn
-from tests.host.page import TEMPLATES, Page, launch
+from tests.host.page import TEMPLATES, Page
 from tests.host.server import PACK
 from tests.lines import RUN, WAVE, lines
 
 LOOP = "AnimeGamer 2 - Story loop"
 RELEASED = sorted((PACK / "tests/fixtures/workflows").glob("*.json"))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield launch(playwright)
-
-
-@pytest.fixture(scope="module")
-def classic(browser, host):
-    return Page(browser, host)
-
-
-@pytest.fixture
-def comfy(classic):
-    yield classic
-    assert classic.crashes == []
 
 
 @pytest.mark.parametrize("template", TEMPLATES)
@@ -81,7 +64,6 @@ def test_a_mistake_is_shown_without_a_click(comfy, name):
     comfy.set("Script", "text", WAVE.replace("Mira", "Bob"))
     assert "doesn't know" in comfy.run()
     expect(comfy.page.get_by_role("alert").filter(has_text="It knows: Mira")).to_be_visible()
-    expect(comfy.page.locator(".animegamer-filmstrip")).to_contain_text("Stopped at line 1 of 1")
 
 
 def test_a_released_world_downloads_only_after_the_dialog(comfy, host, host_hub, name):

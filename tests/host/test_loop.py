@@ -6,7 +6,7 @@ import pytest
 from animegamer_core.media.video import read_video
 from animegamer_core.play.player import Settings, play_script
 from animegamer_core.starter.judge import judge
-from animegamer_core.story.script import parse_script
+from animegamer_core.story.lists.shot_list import parse_script
 from animegamer_core.story.story import Story
 from tests.host.graphs import bare_loop, changed, loop, node, ours, story
 from tests.lines import RUN, SLEEP, WAVE, lines
@@ -172,10 +172,45 @@ def test_cancel_stops_within_a_step_and_the_next_run_is_right(host, name):
     assert host.clip(clips[0]).read_bytes() == host.clip(clips[1]).read_bytes()
 
 
-def test_a_run_plays_a_hundred_turns_and_the_next_run_plays_the_rest(host, name):
-    graph = bare_loop(name, lines(102))
-    stories = [host.run(graph).story for _ in range(2)]
-    assert [(each["played"], each["left"]) for each in stories] == [(100, 2), (2, 0)]
+def test_a_script_longer_than_one_run_goes_on_by_itself(host, name):
+    graph = bare_loop(name, lines(102)) | {"after": node("PreviewAny", source=["close", 0])}
+    result = host.run(graph, prompts=2)
+    ends = [each for each in result.shown("close", "animegamer_story") if not each["running"]]
+    assert [(each["played"], each["left"]) for each in ends] == [(100, 2), (2, 0)]
+    (after,) = result.shown("after", "text")
+    assert saved(host, name)[101].id in after
+
+
+def test_with_the_others_locked_an_edit_draws_one_clip(host, name):
+    host.run(loop(name, script := lines(5)))
+    locked = [f"{line} Lock: {t.id}" for line, t in zip(script, saved(host, name), strict=True)]
+    edited = loop(name, [*locked[:2], RUN, *locked[3:]])
+    assert host.run(edited).runs("decode") == 1
+    assert host.run(changed(edited, "open", final="4")).runs("decode") == 1
+    assert host.run(edited).runs("decode") == 0
+    assert [turn.take.quality for turn in saved(host, name)] == [
+        *["draft"] * 3,
+        "reference",
+        "draft",
+    ]
+
+
+def test_sentences_and_tables_play_like_the_one_line_form(host, name):
+    first = host.run(loop(name, [WAVE, RUN])).story["turns"]
+    sentences = ["Mira with a red scarf waves in town", "Mira happily runs quickly on the beach"]
+    again = host.run(loop(name, sentences)).story
+    assert (again["turns"], again["remarks"]) == (first, ["Line 2: ignored 'happily'."])
+    table = "Who;Action;Place;Artist\nMira with red scarf;waves;Town;Jo\nMira;quickly run;Beach;Jo"
+    (host.base / "input/list.csv").write_bytes(table.encode("utf-16"))
+    again = host.run(changed(loop(name, []), "script", file="list.csv")).story
+    assert (again["turns"], again["remarks"]) == (first, ["Ignored columns: 'Artist'."])
+
+
+def test_a_prompt_reaches_another_model_word_for_word(host, name):
+    prompt = "1. A  cat; seed: 5, (best:1.2)\n# {red|blue} \\o/"
+    graph = bare_loop(name, ["shot,character,prompt", f'1,Mira,"{prompt}"'])
+    result = host.run(graph | {"look": node("PreviewAny", source=["open", 2])})
+    assert result.shown("look", "text") == [prompt]
 
 
 @pytest.mark.parametrize(

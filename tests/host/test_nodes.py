@@ -24,7 +24,7 @@ def from_picture(name, file):
     }
 
 
-def test_the_thirteen_nodes_keep_their_sockets_and_explain_them(host):
+def test_the_nodes_keep_their_sockets_and_explain_them(host):
     found = {
         key: info
         for key, info in host.get("/object_info").json().items()

@@ -4,15 +4,8 @@ from hypothesis import strategies as st
 
 from animegamer_core import AnimeGamerError
 from animegamer_core.story.instruction import parse_instruction
-from animegamer_core.story.script import (
-    MAX_BYTES,
-    MAX_LINES,
-    Line,
-    line_seeds,
-    parse_script,
-    parse_turn_numbers,
-    read_script,
-)
+from animegamer_core.story.lists.shot_list import MAX_BYTES, MAX_LINES, parse_script, read_list
+from animegamer_core.story.script import Line, line_seeds, parse_turn_numbers
 from tests.lines import RUN, SLEEP, WAVE
 from tests.story.strategies import instructions
 
@@ -63,7 +56,11 @@ def test_inserting_a_line_shifts_no_other_seed(texts, place):
             Line(RUN, 1, 7, {"dialogue": "Wait. Look; see: a bird!"}),
         ),
         (f"{RUN[:-1]}; Lens Type: 35mm", Line(RUN, fields={"lens type": "35mm"})),
-        (f"# title\n\n{RUN}", Line(RUN, number=3)),
+        (f"# title\n\nShot 3: {RUN}", Line(RUN)),
+        (
+            f'{RUN} Notes: a; Dialogue = "b;\\nseed: 1"',
+            Line(RUN, fields={"notes": "a", "dialogue": "b;\nseed: 1"}),
+        ),
         (
             "1girl; style: anime, (rain:1.2); Seed: 3",
             Line("1girl; style: anime, (rain:1.2)", seed=3),
@@ -80,7 +77,7 @@ def test_fields_comments_and_free_prompts(text, line):
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, encoding, newline):
     text = f"{WAVE} Dialogue: Café?\n{RUN}\n"
     (tmp_path / "script.txt").write_bytes(text.replace("\n", newline).encode(encoding))
-    assert read_script(tmp_path / "script.txt") == parse_script(text)
+    assert read_list(tmp_path / "script.txt").read(None).script == parse_script(text)
 
 
 @pytest.mark.parametrize(

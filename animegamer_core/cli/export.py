@@ -1,0 +1,20 @@
+"""animegamer export"""
+
+from argparse import Namespace
+
+from ..story.story import Story
+from ..story.turn import turn_number
+from ..storyboard.animatic import Look
+from ..storyboard.export import Options, export
+from .report import Report
+
+
+def run(options: Namespace) -> Report:
+    story = Story.open(options.story.absolute(), options.at)
+    look = Look(options.fps, options.aspect, options.captions, options.stat_bars)
+    remarks = export(story, options.to, Options(look, options.audio, story.store.workflow()))
+    file, turns = str(options.to.absolute()), turn_number(story.head)
+    return Report(
+        {"file": file, "turns": turns, "remarks": remarks},
+        [f"Saved {turns} turn{'s' * (turns > 1)} in {file}", *remarks],
+    )

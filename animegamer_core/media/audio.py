@@ -1,0 +1,47 @@
+"""A sound file, laid under a video as that is written."""
+
+from collections.abc import Generator
+from pathlib import Path
+
+import av
+from av.container import OutputContainer
+
+from ..errors import AnimeGamerError, first_line
+
+_RATE = 48_000
+# Not the playlists among FFmpeg's formats, which would open other files and addresses.
+_PLAIN_FILES = {"format_whitelist": "wav,mp3,flac,ogg,aac,aiff,mov,matroska,asf"}
+
+
+class AudioTrack:
+    """It ends with the video, or sooner if the sound does."""
+
+    def __init__(self, source: Path, container: OutputContainer) -> None:
+        self._container, self._samples = container, 0
+        self._stream = container.add_stream("aac", _RATE, layout="stereo")
+        self._frames = _resampled(source)
+
+    def write_until(self, seconds: float) -> None:
+        while self._samples < seconds * _RATE and (frame := next(self._frames, None)):
+            frame.pts = self._samples
+            self._samples += frame.samples
+            self._container.mux(self._stream.encode(frame))
+
+    def finish(self) -> None:
+        self._frames.close()
+        self._container.mux(self._stream.encode())
+
+
+def _resampled(source: Path) -> Generator[av.AudioFrame, None, None]:
+    fix = "Use a sound file, such as WAV, MP3 or FLAC."
+    resampler = av.AudioResampler("fltp", "stereo", _RATE, frame_size=1024)
+    try:
+        with av.open(str(source), "r", container_options=_PLAIN_FILES) as container:
+            if not container.streams.audio:
+                raise AnimeGamerError(f"There is no sound in {source.name}. {fix}")
+            for frame in container.decode(audio=0):
+                yield from resampler.resample(frame)
+            yield from resampler.resample(None)
+    except av.FFmpegError as error:
+        reason = error.strerror or first_line(error)
+        raise AnimeGamerError(f"Can't read {source.name}: {reason}. {fix}") from error

@@ -1,0 +1,178 @@
+"""Makes lines of drafts, in order, since what a line leaves out comes from the line before."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ...errors import AnimeGamerError, on_line
+from ..instruction import Instruction, has_parts, parse_cast, parse_instruction
+from ..script import LEVEL_FIELD, Line
+from ..vocabulary import Lexicon
+from .closed_words import ClosedWords, with_level
+from .draft import Draft
+from .open_words import open_sentence, split_open, subject
+from .said import PRONOUNS, Said
+
+# Beside a free prompt, a row's parts are kept as these fields.
+PART_FIELDS = {"character": "cast", "background": "location", "time": "time"}
+
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？])|,? (?:and )?(?=then )")
+
+
+class Reader:
+    """With no lexicon there is no world, and whatever isn't an instruction is a free prompt."""
+
+    def __init__(self, lexicon: Lexicon | None) -> None:
+        self._lexicon = lexicon
+        self._closed = ClosedWords(lexicon.vocabulary) if lexicon and lexicon.vocabulary else None
+        self._before = Said()
+        self.skipped: list[tuple[int, str]] = []  # a screenplay's sentences that are no shot
+
+    def lines(self, drafts: Sequence[Draft]) -> Iterator[Line]:
+        for draft in self._shots(drafts) if self._lexicon else drafts:
+            if self._closed and draft.heading and "background" in draft.parts:
+                with on_line(draft.heading):
+                    self._closed.setting(draft.parts["background"], needs_place=True)
+            with on_line(draft.number):
+                line = self.line(draft)
+            yield line
+
+    def follow(self, line: Line | None) -> None:
+        """Makes `line` the one before."""
+        formal = line is not None and has_parts(line.instruction)
+        try:
+            self._before = self._split(line.instruction) if line and formal else Said()
+        except AnimeGamerError:  # a free prompt that only looks like an instruction
+            self._before = Said()
+
+    def line(self, draft: Draft) -> Line:
+        fields = dict(draft.fields)
+        seed, lock = fields.pop("seed", None), fields.pop("lock", None)
+        prompt = None if self._lexicon else self._prompt(draft, fields)
+        text, ignored = (prompt, ()) if prompt else self._instruction(draft, fields)
+        return Line(text, draft.number, None if seed is None else int(seed), fields, lock, ignored)
+
+    def _split(self, text: str) -> Said:
+        instruction = parse_instruction(text)
+        return self._closed.split(instruction) if self._closed else split_open(instruction)
+
+    def _prompt(self, draft: Draft, fields: dict[str, str]) -> str | None:
+        has_own = "prompt" in fields or draft.kind != "row"
+        whole = not _literal(draft).after(self._before).missing()
+        if draft.kind == "form" or (not has_own and (whole or not draft.text)):
+            return None
+        fields |= {
+            name: draft.parts[part] for part, name in PART_FIELDS.items() if part in draft.parts
+        }
+        if "prompt" in fields and draft.text:
+            fields["action"] = draft.text
+        return fields.pop("prompt", draft.text)
+
+    def _instruction(self, draft: Draft, fields: dict[str, str]) -> tuple[str, tuple[str, ...]]:
+        if self._lexicon and not draft.text and draft.kind == "row" and "prompt" in fields:
+            draft = replace(draft, text=fields["prompt"])
+        closed = self._closed
+        if draft.kind == "form":
+            said = self._form(draft.parts)
+        else:
+            said = self._closed_said(draft, closed) if closed else self._open_said(draft)
+        if closed and LEVEL_FIELD in fields and len(closed.vocabulary.adverbs) == 5:
+            said = with_level(said, int(fields.pop(LEVEL_FIELD)), closed.vocabulary)
+        said = said.after(self._before)
+        if closed:
+            instruction = closed.vocabulary.resolve(said.instruction(closed.hint()))
+            self._before = closed.split(instruction)
+        else:
+            instruction, self._before = said.instruction(), said
+        return str(parse_instruction(str(instruction))), said.ignored
+
+    def _form(self, parts: dict[str, str]) -> Said:
+        earlier = self._before
+        whole = Said(
+            parts.get("character", earlier.character),
+            action=parts.get("motion", f"{earlier.adverb} {earlier.action}".strip()),
+            place=parts.get("background", f"{earlier.time} {earlier.place}".strip()),
+        ).instruction()
+        self._before = Said()  # a Background with no time means the world's usual one
+        return self._closed.split(whole) if self._closed else split_open(whole)
+
+    def _closed_said(self, draft: Draft, closed: ClosedWords) -> Said:
+        parts = draft.parts
+        who = closed.characters(parts["character"]) if "character" in parts else Said()
+        setting = " ".join(parts[name] for name in ("scene", "background", "time") if name in parts)
+        where = closed.setting(setting, needs_place="background" in parts)
+        text = closed.sentence(draft.text, who.after(self._before), placed=bool(where.place))
+        names = [{m.name for m in parse_cast(each.character)} for each in (who, text)]
+        if who.character and text.character and names[0].isdisjoint(names[1]):
+            raise AnimeGamerError(
+                f"The character is {who.character}, but the action is {text.character}'s. "
+                "Correct one."
+            )
+        cast = who if names[0] == names[1] and len(who.character) > len(text.character) else text
+        return replace(
+            text,
+            character=cast.character or who.character,
+            place=where.place or text.place,
+            time=where.time or text.time,
+            ignored=tuple(
+                word
+                for word in who.ignored + text.ignored + where.ignored
+                if word.casefold() != where.place.casefold()
+            ),
+        )
+
+    def _open_said(self, draft: Draft) -> Said:
+        given = _literal(draft)
+        if not self._lexicon or (given.character and given.place):
+            return given
+        read = open_sentence(draft.text, self._lexicon.cast, self._before, bool(given.place))
+        return replace(given, action=read.action).after(read)
+
+    def _shots(self, drafts: Sequence[Draft]) -> list[Draft]:
+        """A screenplay's paragraphs as sentences. Dialogue stays with the shot before it."""
+        shots: list[Draft] = []
+        unheard: dict[str, str] = {}  # by scene: dialogue that comes before its first shot
+        for draft in drafts:
+            if draft.kind != "prose":
+                shots.append(draft)
+                continue
+            fields = dict(draft.fields)
+            spoken, scene = fields.pop("dialogue", ""), fields.get("scene", "")
+            for sentence in filter(None, _SENTENCE_END.split(draft.text)):
+                if self._is_shot(sentence):
+                    shots.append(replace(draft, text=sentence, fields=dict(fields)))
+                    _add_dialogue(shots[-1], unheard.pop(scene, ""))
+                else:
+                    self.skipped.append((draft.number, sentence))
+            if shots and shots[-1].fields.get("scene", "") == scene:
+                _add_dialogue(shots[-1], spoken)
+            elif spoken:
+                unheard[scene] = f"{unheard.get(scene, '')}\n{spoken}".strip()
+        for scene, spoken in unheard.items():
+            number = next(
+                draft.number for draft in drafts if draft.fields.get("scene", "") == scene
+            )
+            raise AnimeGamerError(
+                f"Line {number}: this scene has dialogue ({spoken[:30]!r}), but no action that "
+                "the world can draw. Add a sentence that says what someone does."
+            )
+        return shots
+
+    def _is_shot(self, sentence: str) -> bool:
+        if self._closed:
+            return self._closed.has_action(re.sub("^then ", "then they ", sentence))
+        cast = self._lexicon.cast if self._lexicon else ()
+        who, _ = subject(sentence, cast, Said())
+        return bool(who) or sentence.split()[0].casefold() in {*PRONOUNS, "then"}
+
+
+def _literal(draft: Draft) -> Said:
+    parts = draft.parts
+    place, time = parts.get("background", parts.get("scene", "")), parts.get("time", "")
+    setting = split_open(Instruction("", "", place))
+    return Said(parts.get("character", ""), "", draft.text, setting.place, time or setting.time)
+
+
+def _add_dialogue(shot: Draft, spoken: str) -> None:
+    if spoken:
+        shot.fields["dialogue"] = f"{shot.fields.get('dialogue', '')}\n{spoken}".strip()

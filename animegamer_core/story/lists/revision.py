@@ -1,0 +1,146 @@
+"""What a revised shot list changes in a script."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from typing import Literal
+
+from ...errors import AnimeGamerError
+from ..script import LEVEL_FIELD, Line, Script
+
+_NUMBERING = ("scene", "shot")
+_Number = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Literal["added", "removed", "changed", "moved", "reworded"]  # the last draws nothing
+    shot: str
+    before: str = ""
+    after: str = ""
+
+    def __str__(self) -> str:
+        return (
+            f"Shot {self.shot} {self.kind}: {' -> '.join(filter(None, (self.before, self.after)))}"
+        )
+
+
+@dataclass(frozen=True)
+class Revision:
+    script: Script
+    changes: tuple[Change, ...]
+    same: dict[int, int]  # for each line that would draw as it did, its index in the old script
+
+
+def revise(old: Sequence[Line], new: Sequence[Line], old_seeds: Sequence[int | None]) -> Revision:
+    """Locks, and fields that the new list doesn't have at all, stay with their shots."""
+    matches = (
+        _by_number(old, new) if any("shot" in line.fields for line in new) else _by_text(old, new)
+    )
+    given = {name for line in new for name in line.fields} | {LEVEL_FIELD}
+    order = [matches[index] for index in sorted(matches)]
+    blocks = SequenceMatcher(None, sorted(order), order, autojunk=False).get_matching_blocks()
+    unmoved = {place for block in blocks for place in order[block.b : block.b + block.size]}
+    script, changes, same = [], [], {}
+    for index, line in enumerate(new):
+        shot, place = _label(line, index), matches.get(index)
+        if place is None:
+            changes.append(Change("added", shot, after=line.instruction))
+            script.append(line)
+            continue
+        was = old[place]
+        kept = {name: text for name, text in was.fields.items() if name not in given}
+        seed = was.seed if line.seed in (None, old_seeds[place]) else line.seed
+        line = replace(line, seed=seed, fields=kept | line.fields)
+        if _drawing(line) == _drawing(was):
+            line, same[index] = replace(line, lock=line.lock or was.lock), place
+        else:
+            changes.append(Change("changed", shot, _drawing(was), _drawing(line)))
+        if place not in unmoved:
+            changes.append(Change("moved", shot, f"turn {place + 1}", f"turn {index + 1}"))
+        changes += _rewordings(shot, was, line)
+        script.append(line)
+    gone = sorted(set(range(len(old))) - set(order))
+    changes += [Change("removed", _label(old[n], n), old[n].instruction) for n in gone]
+    return Revision(tuple(script), tuple(changes), same)
+
+
+def _by_number(old: Sequence[Line], new: Sequence[Line]) -> dict[int, int]:
+    shots = [_plain(line.fields["shot"]) for line in new if "shot" in line.fields]
+    by_scene = len(set(shots)) < len(shots)  # the numbers start again in each scene
+    numbered = any("shot" in line.fields for line in old)
+
+    def number(line: Line, default: str = "") -> _Number:
+        scene = line.fields.get("scene", "") if by_scene else ""
+        return _plain(scene), _plain(line.fields.get("shot", default))
+
+    places = {number(line, "" if numbered else str(n + 1)): n for n, line in enumerate(old)}
+    seen: dict[_Number, Line] = {}
+    matches = {}
+    for index, line in enumerate(new):
+        if "shot" not in line.fields:
+            continue
+        if (first := seen.setdefault(number(line), line)) is not line:
+            raise AnimeGamerError(
+                f"Lines {first.number} and {line.number} are both shot {line.fields['shot']}. "
+                "Give each its own number."
+            )
+        if number(line) in places:
+            matches[index] = places[number(line)]
+    return _by_text(old, new, matches, pair_the_rest=False)
+
+
+def _by_text(
+    old: Sequence[Line],
+    new: Sequence[Line],
+    known: dict[int, int] | None = None,
+    pair_the_rest: bool = True,
+) -> dict[int, int]:
+    """Adds the lines whose words are the same, and then those that took another's place."""
+    matches = dict(known or {})
+    taken = set(matches.values())
+    waiting: dict[str, list[int]] = defaultdict(list)
+    if pair_the_rest:
+        for index, (was, line) in enumerate(zip(old, new, strict=False)):
+            if len(old) == len(new) and was.instruction == line.instruction:
+                matches[index] = index
+        taken = set(matches.values())
+    for place in reversed(range(len(old))):
+        if place not in taken:
+            waiting[old[place].instruction].append(place)
+    for index, line in enumerate(new):
+        if index not in matches and waiting[line.instruction]:
+            matches[index] = waiting[line.instruction].pop()
+    free = set(range(len(old))) - set(matches.values())
+    for index in range(len(new) if pair_the_rest else 0):
+        place = matches.get(index - 1, -1) + 1
+        if index not in matches and place in free:
+            matches[index] = place
+            free.remove(place)
+    return matches
+
+
+def _plain(number: str) -> str:
+    """Spreadsheets turn 010 into 10, and 10 into 10.0."""
+    return number.casefold().removesuffix(".0").lstrip("0") or number
+
+
+def _label(line: Line, index: int) -> str:
+    return line.fields.get("shot", str(index + 1))
+
+
+def _drawing(line: Line) -> str:
+    level = line.fields.get(LEVEL_FIELD)
+    seed = "" if line.seed is None else f" Seed: {line.seed}"
+    return line.instruction + seed + (f" Motion level: {level}" if level else "")
+
+
+def _rewordings(shot: str, was: Line, line: Line) -> list[Change]:
+    names = [name for name in was.fields | line.fields if name not in (*_NUMBERING, LEVEL_FIELD)]
+    texts = ((name, was.fields.get(name, ""), line.fields.get(name, "")) for name in names)
+    return [
+        Change("reworded", shot, before and f"{name}: {before}", f"{name}: {after or '(none)'}")
+        for name, before, after in texts
+        if before != after
+    ]

@@ -1,0 +1,1 @@
+"""A story as an artist sees and delivers it: the board, and the exports."""

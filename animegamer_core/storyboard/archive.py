@@ -1,0 +1,111 @@
+"""A story and its workflow as one .zip. One from a stranger is unpacked with suspicion."""
+
+import json
+import re
+import shutil
+import zlib
+from dataclasses import asdict, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+
+from ..errors import AnimeGamerError, first_line, quoted
+from ..files import atomic_path, explained_write_errors, gigabytes, replace_patiently, require_space
+from ..story.store import INDEX_FILE, WORKFLOW_FILE, Store
+from ..story.story import Story
+from ..story.turn import TURN_FILE
+
+MAX_BYTES = 10 * 10**9  # once unpacked
+MAX_FILES = 100_000
+_MAX_JSON = {INDEX_FILE: 10**6, WORKFLOW_FILE: 50 * 10**6}
+_MAX_TURN_JSON = 10**6
+_MEMBER = re.compile(rf"{re.escape(INDEX_FILE)}|{re.escape(WORKFLOW_FILE)}|turns/{TURN_FILE}")
+
+
+def write_archive(story: Story, path: Path, workflow: dict[str, Any] | None) -> None:
+    """Every branch and take. It opens at the branch on show."""
+    index = replace(story.store.index(), latest=story.head)
+    turns = story.store.path("")
+    with atomic_path(path) as scratch, ZipFile(scratch, "w", strict_timestamps=False) as archive:
+        archive.writestr(INDEX_FILE, json.dumps(asdict(index), indent=2))
+        if workflow:
+            archive.writestr(WORKFLOW_FILE, json.dumps(workflow), ZIP_DEFLATED)
+        for file in turns.iterdir():
+            if re.fullmatch(TURN_FILE, file.name) and not file.is_symlink():
+                archive.write(file, f"{turns.name}/{file.name}")
+
+
+def unpack_archive(source: Path, folder: Path, name: str) -> None:
+    """Into a new folder, which appears only once the story in it has proved whole."""
+    if folder.exists():
+        raise AnimeGamerError(f"{folder} is there already. Choose a new folder for the story.")
+    with explained_write_errors(folder):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+            try:
+                _extract(source, store := Store(Path(scratch, "story")))
+                _check(store)
+            except AnimeGamerError as error:
+                reason = str(error).replace(str(store.folder), "").partition(" Delete it")[0]
+                raise AnimeGamerError(f"Can't open {quoted(name)}. {reason}") from error
+            replace_patiently(store.folder, folder)
+
+
+def _extract(source: Path, store: Store) -> None:
+    try:
+        with ZipFile(source) as archive:
+            members = _members(archive.infolist())
+            size = sum(member.file_size for member in members.values())
+            if size > MAX_BYTES:
+                raise AnimeGamerError(
+                    f"It unpacks to {gigabytes(size)}, and the limit is {gigabytes(MAX_BYTES)}. "
+                    "If you trust it, unzip it yourself."
+                )
+            require_space(store.folder, size, "The story")
+            store.path("").mkdir(parents=True)
+            for name, member in members.items():
+                # zipfile stops at the size that a member declares, whatever its data holds.
+                with archive.open(member) as packed, (store.folder / name).open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+    except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, FileNotFoundError) as error:
+        raise AnimeGamerError(
+            f"It is not a whole .zip ({first_line(error)}). Export or download it again."
+        ) from error
+
+
+def _members(listed: list[ZipInfo]) -> dict[str, ZipInfo]:
+    """Only a story's own files, by their names in its folder."""
+    if len(listed) > MAX_FILES:
+        raise AnimeGamerError(
+            f"It has over {MAX_FILES:,} files. If you trust it, unzip it yourself."
+        )
+    named = {member.filename.replace("\\", "/"): member for member in listed}
+    for name in named:
+        if re.search(r"^/|^\w:|(^|/)\.\.(/|$)", name):
+            raise AnimeGamerError(f"{quoted(name)} in it leads out of its folder. Don't trust it.")
+    # Someone may have unzipped it, and zipped the folder again.
+    index = min((name for name in named if Path(name).name == INDEX_FILE), key=len, default=None)
+    if index is None:
+        raise AnimeGamerError(f"It has no {INDEX_FILE}. Use a .zip that Export made.")
+    root = index.removesuffix(INDEX_FILE)
+    inside = {
+        name.removeprefix(root): each for name, each in named.items() if name.startswith(root)
+    }
+    members = {name: member for name, member in inside.items() if _MEMBER.fullmatch(name)}
+    for name, member in members.items():
+        if name.endswith(".json") and member.file_size > _MAX_JSON.get(name, _MAX_TURN_JSON):
+            raise AnimeGamerError(f"{name} in it is far too large to be a story's. Don't trust it.")
+        if member.compress_type > ZIP_DEFLATED:  # others are unpacked with no bound on memory
+            raise AnimeGamerError("It is compressed in an unusual way. Zip it again with Deflate.")
+    return members
+
+
+def _check(store: Store) -> None:
+    index = store.index()
+    store.workflow()
+    needed = {index.latest, *index.heads}
+    for file in store.path("").glob("*.json"):
+        needed.add(store.turn(file.stem).parent)
+    if missing := sorted(turn for turn in needed if turn and not store.has(turn)):
+        raise AnimeGamerError(f"The turn {missing[0]} is missing from it. Export it again.")

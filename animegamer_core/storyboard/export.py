@@ -1,0 +1,77 @@
+"""Writes a story in the format that a file's suffix names."""
+
+import json
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ..errors import AnimeGamerError, listed, quoted
+from ..story.story import Story
+from .animatic import Look, write_animatic
+from .archive import write_archive
+from .contact_sheet import write_contact_sheet
+from .lettering import Lettering
+from .reel import Progress, Reel
+from .shot_table import write_shot_table
+from .timeline import media_folder, write_timeline
+
+FORMATS = {
+    "png": "contact sheet",
+    "pdf": "storyboard",
+    "mp4": "animatic",
+    "gif": "animatic",
+    "otio": "timeline",
+    "csv": "shot list",
+    "zip": "story and workflow",
+}
+EXPORTS_FOLDER = "exports"
+
+
+@dataclass(frozen=True)
+class Options:
+    look: Look = field(default_factory=Look)
+    audio: Path | None = None
+    workflow: dict[str, Any] | None = None  # for PNG, MP4 and ZIP to carry
+
+
+def export(
+    story: Story, path: Path, options: Options, progress: Progress | None = None
+) -> list[str]:
+    """Gives what the user should know about the file."""
+    kind = path.suffix.casefold().removeprefix(".")
+    if kind not in FORMATS:
+        raise AnimeGamerError(
+            f"Can't export as {quoted(path.name)}. End the name in one of: "
+            f"{listed(f'.{suffix}' for suffix in FORMATS)}."
+        )
+    reel, lettering, remarks = Reel(story, progress), Lettering(), []
+    tags = {"workflow": json.dumps(options.workflow)} if options.workflow else {}
+    match kind:
+        case "png":
+            write_contact_sheet(reel, path, tags, lettering)
+        case "pdf":
+            from .pages import write_pages  # fpdf2 and pypdf are slow to import
+
+            write_pages(reel, path, lettering)
+        case "mp4" | "gif":
+            write_animatic(reel, path, options.look, lettering, tags, options.audio)
+        case "otio":
+            write_timeline(reel, path, options.look.fps)
+            remarks.append(
+                f"Its clips are in {media_folder(path).name}. Keep the two side by side."
+            )
+        case "csv":
+            write_shot_table(reel, path)
+        case "zip":
+            write_archive(story, path, options.workflow)
+    if options.audio and kind != "mp4":
+        remarks.append("Only an MP4 takes the audio track.")
+    return remarks + lettering.remarks()
+
+
+def next_export(story: Story, kind: str) -> Path:
+    """A name in the story's own folder that no earlier export has."""
+    folder, name = story.folder / EXPORTS_FOLDER, story.folder.name
+    paths = (folder / f"{name} {number:03}.{kind}" for number in count(1))
+    return next(path for path in paths if not path.exists())

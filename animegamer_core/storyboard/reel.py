@@ -1,0 +1,105 @@
+"""The branch on show with its picked takes, read a turn at a time to keep memory flat."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+from PIL import Image
+
+from ..errors import AnimeGamerError, quoted
+from ..media.takes import TakeInfo, probe, sample_frames
+from ..story.instruction import has_parts, parse_instruction
+from ..story.lists.draft import checked_fields
+from ..story.story import Story
+from ..story.turn import Turn
+
+Progress = Callable[[int, int], None]  # turns done, and of how many
+
+_BLANK = TakeInfo(768, 512, seconds=2.0, frames=1)  # for a turn with no clip
+_BLANK_COLOUR = "#2b2b33"
+
+
+@dataclass(frozen=True)
+class Cut:
+    turn: Turn
+    video: Path | None
+
+    @cached_property
+    def info(self) -> TakeInfo:
+        return probe(self.video) if self.video else _BLANK
+
+    @property
+    def seconds(self) -> float:
+        duration = checked_fields({"duration": self.field("duration")}).get("duration")
+        return float(duration) if duration else self.info.seconds
+
+    @property
+    def label(self) -> str:
+        return self.field("shot") or str(self.turn.number)
+
+    @property
+    def summary(self) -> str:
+        text = self.turn.instruction
+        try:
+            return " · ".join(asdict(parse_instruction(text)).values()) if has_parts(text) else text
+        except AnimeGamerError:  # a free prompt with a label or two in it
+            return text
+
+    @property
+    def stats(self) -> list[tuple[str, int, int]]:
+        """The lead's, each with its value and this turn's points. Empty in a story without them."""
+        if self.turn.changes is None:
+            return []
+        points = asdict(self.turn.changes)
+        return [(name, self.turn.stats.of_lead[name], change) for name, change in points.items()]
+
+    def field(self, name: str) -> str:
+        return self.turn.fields.get(name, "")
+
+    def pictures(self, times: list[float]) -> Iterator[Image.Image]:
+        """What shows at each time. A frame that is held is the same object each time."""
+        if self.video:
+            return sample_frames(self.video, times)
+        blank = Image.new("RGB", (_BLANK.width, _BLANK.height), _BLANK_COLOUR)
+        return (blank for _ in times)
+
+    def stills(self, *shares: float) -> Iterator[Image.Image]:
+        """Frames from the part of the take that is used, 0 being its start and 1 its end."""
+        used = min(self.seconds, self.info.seconds) - 1e-3
+        return self.pictures([share * used for share in shares])
+
+
+class Reel:
+    def __init__(self, story: Story, progress: Progress | None = None) -> None:
+        self.story, self.title, self._progress = story, story.folder.name, progress
+        self._turns = [turn.id for turn in story.store.lineage(story.head)][::-1]
+        if not self._turns:
+            raise AnimeGamerError(f"The story {quoted(self.title)} has no turns. Play some first.")
+
+    def __len__(self) -> int:
+        return len(self._turns)
+
+    def __iter__(self) -> Iterator[Cut]:
+        store = self.story.store
+        for turn in map(store.turn, self._turns):
+            if self._progress:
+                self._progress(turn.number - 1, len(self))
+            yield Cut(turn, store.path(turn.take.file) if turn.take else None)
+
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        """Width and height of the first moving clip. A story may open with a still of any shape."""
+        clips = (cut.info for cut in self if cut.video)
+        first = next(clips, _BLANK)
+        info = first if first.frames > 1 else next((c for c in clips if c.frames > 1), first)
+        return info.width, info.height
+
+    def timed(self, fps: float) -> Iterator[tuple[Cut, int]]:
+        """Each cut with its count of frames, rounded so that the errors don't add up."""
+        seconds, done = 0.0, 0
+        for cut in self:
+            seconds += cut.seconds
+            count = max(round(seconds * fps) - done, 1)
+            done += count
+            yield cut, count

@@ -1,0 +1,69 @@
+"""The Play panel, used as an artist would."""
+
+import os
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+
+class Panel:
+    def __init__(self, comfy):
+        self.comfy, self.page = comfy, comfy.page
+        self.root = self.page.locator(".animegamer-panel")
+        self.cards = self.root.get_by_role("listbox", name="Turns").get_by_role("option")
+        self.box = self.root.get_by_role("textbox", name="What happens next?")
+        self.dialog = self.page.locator(".animegamer-dialog")
+        self.open()
+
+    def open(self):
+        if not self.root.is_visible():
+            self.page.get_by_role("button", name="Play an AnimeGamer story").click()
+        expect(self.root).to_be_visible()
+
+    def button(self, name):
+        return self.root.get_by_role("button", name=name, exact=True)
+
+    def answer(self, name):
+        self.dialog.get_by_role("button", name=name).click()
+
+    def start_story(self, name):
+        self.button("Stories").click()
+        self.dialog.get_by_role("textbox").fill(name)
+        self.answer("Start it")
+        expect(self.button("Stories")).to_have_text(name)
+
+    def type(self, text):
+        self.box.fill(text)
+        self.box.press("Enter")
+
+    def shows(self, *words):
+        """Waits until nothing is being drawn, and each card's label has its words."""
+        expect(self.cards).to_have_count(len(words))
+        for index, text in enumerate(words):
+            expect(self.cards.nth(index).and_(self.root.get_by_label(text))).to_be_attached()
+        expect(self.root.locator(".animegamer-progress")).to_be_hidden()
+
+    def drop(self, name, content):
+        files = self.page.evaluate_handle(
+            """([name, bytes]) => {
+                 const files = new DataTransfer();
+                 files.items.add(new File([new Uint8Array(bytes)], name));
+                 return files;
+               }""",
+            [name, list(content)],
+        )
+        self.root.dispatch_event("drop", {"dataTransfer": files})
+
+    def export(self, suffix, folder):
+        self.button("Export").click()
+        self.dialog.get_by_role("radio", name=suffix).check()
+        with self.page.expect_download() as download:
+            self.answer("Export")
+        download.value.save_as(path := folder / download.value.suggested_filename)
+        self.photograph(f"export{suffix}")
+        self.answer("Close")
+        return path
+
+    def photograph(self, name):
+        if folder := os.environ.get("ANIMEGAMER_SCREENSHOTS"):
+            self.page.screenshot(path=Path(folder, f"{name}.png"))

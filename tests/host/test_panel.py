@@ -1,0 +1,182 @@
+import json
+
+import pytest
+from playwright.sync_api import expect
+from pypdf import PdfReader
+
+from animegamer_core.story.lists.shot_list import parse_script
+from animegamer_core.story.story import Story
+from tests.host.graphs import bare_loop
+from tests.host.page import Page
+from tests.host.panel import Panel
+from tests.lines import RUN, SLEEP, WAVE, lines
+
+MARKUP = "<img src=x onerror=crash()>"
+
+
+@pytest.fixture
+def panel(comfy, name):
+    opened = Panel(comfy)
+    comfy.load({"nodes": [], "links": [], "version": 0.4})
+    opened.start_story(name)
+    yield opened
+    comfy.page.evaluate("document.querySelector('.animegamer-dialog')?.close()")
+
+
+def clips(host, name):
+    return len(list(host.story_folder(name).glob("turns/*.mp4")))
+
+
+def play_three(panel):
+    panel.type(WAVE)
+    panel.type("Mira runs quickly on the beach")
+    panel.type("gently sleeps in the meadow at night")
+    panel.shows("wave · day town", "quickly run · day beach", "gently sleep · night meadow")
+
+
+@pytest.mark.parametrize("vue", [False, True], ids=["classic", "vue"])
+def test_play_retake_branch_undo_reload_and_export(browser, host, name, tmp_path, vue):
+    comfy = Page(browser, host, vue)
+    panel = Panel(comfy)
+    panel.start_story(name)
+    for chip in ("Mira", "wave", "town", "red scarf"):
+        panel.button(chip).click()
+    expect(panel.box).to_have_value("Mira waves in the town with red scarf ")
+    panel.box.fill("")
+    play_three(panel)
+    turns = Story.open(host.story_folder(name), "latest").turns()
+    expect(panel.root.locator("video")).to_have_js_property("videoWidth", 768)
+    expect(panel.root.locator("output").first).to_have_text(str(turns[2].stats.of_lead["stamina"]))
+
+    panel.cards.nth(1).click()
+    panel.button("Retake").click()
+    expect(panel.button("Take 2")).to_have_attribute("aria-pressed", "true")
+    panel.root.get_by_label("dialogue", exact=True).fill(MARKUP)
+    panel.page.keyboard.press("Enter")
+    expect(panel.root.locator("figure")).to_contain_text(MARKUP)
+    assert clips(host, name) == 4
+    panel.photograph(f"retake-{vue}")
+
+    panel.button("Branch from here").click()
+    panel.type("Kiko dances")
+    panel.shows("wave", "run", "Kiko · dance · day beach")
+    expect(panel.root.get_by_role("combobox", name="Branch")).to_contain_text("gently sleep")
+    panel.button("Undo").click()
+    panel.shows("wave", "run")
+
+    comfy.page.wait_for_timeout(2000)  # ComfyUI saves an open workflow a moment after a change
+    comfy.reload()
+    panel.open()
+    panel.shows("wave", "run")
+    panel.button("Undo").click()
+    panel.shows("wave", "run", "sleep")
+    script = parse_script(comfy.get("Script", "text"))
+    assert [line.instruction for line in script] == [WAVE, RUN, SLEEP]
+    text = PdfReader(panel.export(".pdf", tmp_path)).pages[0].extract_text()
+    assert (MARKUP in text, SLEEP in text, "Kiko" in text) == (True, True, False)
+
+    assert comfy.run() == "ok"
+    after = Story.open(host.story_folder(name), "latest").turns()
+    assert [(turn.id, turn.picked) for turn in after] == [(t.id, t.number == 2) for t in turns]
+    assert (clips(host, name), comfy.crashes) == (5, [])
+    comfy.page.close()
+
+
+def test_the_keyboard_edits_a_story_and_locked_turns_keep_their_clips(panel, host, name):
+    play_three(panel)
+    keys = panel.page.keyboard
+    for key in ("Escape", "Home", "e"):
+        keys.press(key)
+    keys.type("Tomo jum")
+    keys.press("Tab")
+    keys.press("Enter")
+    panel.answer("Lock and keep")
+    panel.shows(
+        "Tomo · jump", "run · day beach, locked, stale", "sleep · night meadow, locked, stale"
+    )
+    assert clips(host, name) == 4
+
+    panel.cards.nth(1).click()
+    keys.press("]")
+    panel.shows("jump", "sleep", "run")
+    keys.press("f")
+    expect(panel.button("Take 2")).to_contain_text("★")
+    keys.press("1")
+    expect(panel.button("Take 1")).to_have_attribute("aria-pressed", "true")
+    panel.photograph("stale")
+    keys.press("i")
+    keys.type("Yuki eats\n")
+    panel.shows("jump", "sleep", "Yuki · eat · night meadow", "run")
+    keys.press("Escape")
+    keys.press("Delete")
+    panel.shows("jump", "sleep", "run")
+    assert clips(host, name) == 6
+
+    panel.button("Play it again").click()
+    expect(
+        panel.root.get_by_label("Turn 3: Mira · quickly run · day beach", exact=True)
+    ).to_be_visible()
+    panel.type("Bob runs")
+    expect(panel.root.get_by_role("alert")).to_contain_text("It knows: Mira")
+    expect(panel.box).to_have_value("Bob runs")
+
+
+def test_a_revised_list_shows_its_changes_before_anything_is_drawn(panel, host, name):
+    play_three(panel)
+    revised = f"Shot;Action;{MARKUP}\n1;Mira with red scarf waves in town\n2;Tomo eats\n"
+    panel.drop("list.csv", f"{revised}3;Mira sleeps gently in the meadow at night".encode("utf-16"))
+    expect(panel.dialog.get_by_role("row")).to_have_text(
+        [r"2changedMira · quickly run · day beachTomo · eat · day town"]
+    )
+    expect(panel.dialog).to_contain_text(f"Ignored columns: '{MARKUP}'")
+    panel.photograph("review")
+    panel.answer("Use as the script")
+    panel.answer("Lock and keep")
+    expect(panel.root).to_contain_text("1 turn to draw")
+    assert clips(host, name) == 3
+    panel.button("Render").click()
+    panel.shows("wave", "Tomo · eat", "sleep")
+    assert clips(host, name) == 4
+
+    panel.comfy.set("Script", "text", "\n".join(lines(60)))
+    panel.button("Render").click()
+    expect(panel.root).to_contain_text("Drawing turn")
+    panel.photograph("drawing")
+    panel.button("Cancel").click()
+    expect(panel.button("Render")).to_be_visible()
+    assert clips(host, name) < 60
+
+
+def test_a_workflow_from_someone_else_asks_before_it_joins(panel, host, name, tmp_path):
+    panel.type(WAVE)
+    panel.shows("wave")
+    archive = panel.export(".zip", tmp_path)
+    mine = panel.page.evaluate("JSON.stringify(app.graph.serialize())")
+    panel.comfy.load(json.loads(mine))
+    panel.shows("wave")
+    expect(panel.dialog).to_have_count(0)
+
+    identifier = Story(host.story_folder(name)).store.index().id
+    theirs = json.loads(mine.replace(identifier, "theirs").replace('"starter"', '"their world"'))
+    panel.comfy.load(theirs)
+    expect(panel.dialog).to_contain_text("their world, for Load World")
+    panel.photograph("join")
+    panel.page.keyboard.press("Escape")
+    expect(panel.button("Stories")).to_have_text(f"{name} 2")
+    expect(panel.root).to_contain_text("their world, for Load World")
+
+    panel.drop("from a friend.zip", archive.read_bytes())
+    expect(panel.button("Stories")).to_have_text("from a friend")
+    panel.type(RUN)
+    panel.shows("wave", "run")
+    assert clips(host, "from a friend") == 2
+
+
+def test_a_story_with_no_workflow_reopens_as_it_was(panel, host, name):
+    host.run(bare_loop(f"{name} 2", [WAVE, RUN]))
+    panel.button("Stories").click()
+    panel.photograph("library")
+    panel.answer(f"{name} 2")
+    panel.type(SLEEP)
+    panel.shows("wave · day town, locked", "run · day beach, locked", "sleep")
+    assert clips(host, f"{name} 2") == 1

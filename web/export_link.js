@@ -1,0 +1,20 @@
+import { element } from "./dom.js";
+import { fileUrl } from "./server.js";
+
+/** Where an export was saved, as a link that downloads it. */
+export class ExportLink {
+  static minWidth = 300;
+  static minHeight = 52;
+
+  root = element("div", { className: "animegamer-export-link" });
+
+  show({ story, path, remarks }) {
+    const name = path.split("/").at(-1);
+    this.link = element("a", { href: fileUrl(story, path), download: name }, name);
+    this.root.replaceChildren(
+      element("p", {}, "Saved ", this.link, ` in output/animegamer/${story}/exports.`),
+      ...remarks.map((remark) => element("p", { className: "animegamer-hint" }, remark)),
+    );
+    return this;
+  }
+}

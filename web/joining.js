@@ -1,0 +1,86 @@
+import { api } from "../../scripts/api.js";
+import { bullets, showDialog } from "./dialog.js";
+import { element } from "./dom.js";
+import { ask } from "./server.js";
+import { Wiring } from "./wiring.js";
+
+// A workflow remembers its story's id. One that names a story here without knowing the id came
+// from someone else, or from a template.
+let busy = false;
+
+export function rememberStories() {
+  api.addEventListener("execution_success", () => remember());
+  api.addEventListener("executed", ({ detail }) => {
+    const { played } = detail.output?.animegamer_story?.[0] ?? {};
+    if (played === 1) remember(); // in case the page is closed before the run ends
+  });
+}
+
+/** Opens a workflow that is known to belong to its story. */
+export async function withoutAsking(open) {
+  busy = true;
+  try {
+    await open();
+  } finally {
+    busy = false;
+  }
+  await remember();
+}
+
+export async function askBeforeJoining() {
+  const wiring = new Wiring();
+  const request = wiring.request;
+  if (busy || !request) return;
+  busy = true;
+  try {
+    const board = await ask("board", request);
+    if (isStranger(wiring, board)) await choose(wiring, request.story, board);
+  } catch (error) {
+    console.warn("AnimeGamer:", error.message); // a bad name, which Run and the panel explain
+  } finally {
+    busy = false;
+  }
+}
+
+export async function freeName(name) {
+  const taken = new Set((await ask("stories")).map((story) => story.name.toLowerCase()));
+  const stem = name.trim().replace(/ \d+$/, "").slice(0, 70);
+  for (let number = 1; ; number++) {
+    const free = number === 1 ? stem : `${stem} ${number}`;
+    if (!taken.has(free.toLowerCase())) return free;
+  }
+}
+
+function isStranger(wiring, { id, branches, cards, problem }) {
+  if (!branches.length || (id && id === wiring.storyId)) return false;
+  const addsNothing = !wiring.obstacle && !problem && cards.every((c) => c.state === "saved");
+  return Boolean(wiring.storyId) || !addsNothing;
+}
+
+async function choose(wiring, name, board) {
+  const [other, missing] = [await freeName(name), wiring.missing()];
+  const body = [
+    element("p", {}, `This workflow plays into “${name}”, and you have a story of that name.`),
+    element("p", {}, "If it joins yours, its turns are added there. Nothing is overwritten."),
+    missing.length > 0 && element("p", {}, "It also needs these, which are not here:"),
+    bullets(missing),
+  ];
+  const buttons = [
+    { label: "Join my story", value: true },
+    { label: `Start “${other}”`, primary: true },
+  ];
+  if (await showDialog("Join your story?", body, buttons)) {
+    wiring.storyId = board.id;
+  } else {
+    wiring.set(wiring.story, { name: other });
+    wiring.storyId = "";
+  }
+}
+
+async function remember() {
+  const wiring = new Wiring();
+  const story = wiring.request?.story;
+  if (busy || story === undefined) return;
+  const { id } = await ask("board", { story }).catch(() => ({}));
+  if (id) wiring.storyId = id;
+}

@@ -1,0 +1,140 @@
+import { element } from "../dom.js";
+import { StatBars } from "../stats.js";
+import { Chart } from "./chart.js";
+import { CommandBox } from "./command.js";
+import { Desk } from "./desk.js";
+import { Branches, Header } from "./header.js";
+import { openArchive } from "./library.js";
+import { reviewList } from "./review.js";
+import { Stage } from "./stage.js";
+import { Notices, Progress } from "./status.js";
+import { Strip } from "./strip.js";
+import { TOOLS } from "./tools.js";
+import { TurnEditor } from "./turn.js";
+
+// ComfyUI has no one event for a widget that typing, undo or another extension has changed.
+const WATCH_MS = 300;
+
+/** The Play tab of the sidebar. */
+export class Panel {
+  #desk = new Desk({ onChange: () => this.#show(), onProgress: () => this.#showProgress() });
+  #stage = new Stage(this.#desk);
+  #command = new CommandBox(this.#desk);
+  #progress = new Progress(this.#desk);
+  #strip = new Strip(this.#desk);
+  #bars = new StatBars();
+  #chart = new Chart(this.#desk);
+  #hud = element("div", { className: "animegamer-hud" }, this.#bars.root, this.#chart.root);
+  #views;
+  #watcher;
+
+  constructor() {
+    const desk = this.#desk;
+    const [header, notices, branches] = [Header, Notices, Branches].map((View) => new View(desk));
+    const turn = new TurnEditor(desk, (tool) => this.#use(tool));
+    this.#views = [header, notices, this.#stage, this.#strip, turn, branches, this.#command];
+    this.root = element(
+      "div",
+      { className: "animegamer-panel", tabIndex: -1 },
+      header.root,
+      element(
+        "div",
+        { className: "animegamer-table" },
+        ...[notices.root, this.#stage.root, this.#hud, this.#strip.root, turn.root, branches.root],
+      ),
+      element("footer", {}, this.#progress.root, this.#command.root),
+    );
+    this.root.onkeydown = (event) => this.#onKey(event);
+    this.root.onpaste = (event) => this.#onPaste(event);
+    this.root.ondragover = (event) => event.preventDefault();
+    this.root.ondrop = (event) => this.#onDrop(event);
+    this.#show();
+  }
+
+  mount(container) {
+    if (this.root.parentNode === container) return;
+    container.style.height = "100%";
+    container.replaceChildren(this.root);
+    clearInterval(this.#watcher);
+    this.#watcher = setInterval(() => this.#desk.followWorkflow(), WATCH_MS);
+    this.#desk.refresh();
+    this.#desk.act(() => this.#desk.runs.catchUp());
+    this.#stage.stop();
+  }
+
+  unmount() {
+    clearInterval(this.#watcher);
+    this.#stage.stop();
+    this.root.remove();
+  }
+
+  #show() {
+    this.#views.forEach((view) => view.show());
+    const { board, selected } = this.#desk;
+    // While a turn is being drawn, the bars wait at the turn before.
+    const known = board.cards
+      .slice(0, selected + 1)
+      .findLast((c) => c.state !== "pending" && c.turn.stats);
+    this.#hud.hidden = !known;
+    if (known) {
+      this.#bars.show({ ...known.turn.stats, ...(known !== this.#desk.card && { changes: {} }) });
+      this.#chart.show(board.cards, selected, known.turn.stats.lead);
+    }
+    this.#showProgress();
+  }
+
+  #showProgress() {
+    const { request, runs } = this.#desk;
+    const run = request && runs.of(request.story);
+    this.#progress.show(run);
+    this.#stage.showProgress(run);
+  }
+
+  #use(tool) {
+    const desk = this.#desk;
+    if (!tool.types) desk.act(() => tool.can(desk) && tool.run(desk));
+    else if (tool.can(desk)) this.#command.aim(tool.types);
+  }
+
+  #onKey(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return; // those are ComfyUI's
+    event.stopPropagation(); // or Delete would also delete the selected node
+    if (event.target.matches("input, textarea, select")) {
+      if (event.key === "Escape") this.#strip.root.focus();
+    } else if (!(event.target.matches("button, summary") && [" ", "Enter"].includes(event.key))) {
+      const action = this.#actionFor(event);
+      if (action) event.preventDefault();
+      action?.();
+    }
+  }
+
+  #actionFor({ key, shiftKey }) {
+    const desk = this.#desk;
+    const tool = TOOLS.find((each) => each.key.toLowerCase() === key.toLowerCase());
+    if (tool) return () => this.#use(tool);
+    if (/^[1-9]$/.test(key) && desk.card?.turn?.takes[key - 1])
+      return () => desk.act(() => desk.pick(key - 1));
+    return {
+      arrowleft: () => desk.select(desk.selected - 1),
+      arrowright: () => desk.select(desk.selected + 1),
+      home: () => desk.select(0),
+      end: () => desk.select(Infinity),
+      " ": () => this.#stage.toggle(),
+      enter: () => this.#command.focus(),
+      u: () => desk.act(() => desk.travel(shiftKey ? "redo" : "undo")),
+    }[key.toLowerCase()];
+  }
+
+  #onPaste(event) {
+    event.stopPropagation(); // or ComfyUI would paste nodes
+    const text = event.clipboardData.getData("text/plain");
+    if (text && !event.target.matches("input, textarea")) reviewList(this.#desk, new Blob([text]));
+  }
+
+  #onDrop(event) {
+    const [file] = event.dataTransfer.files;
+    if (/\.(json|png|mp4|webp)$/i.test(file?.name)) return; // a workflow, for ComfyUI to open
+    event.preventDefault();
+    if (file) (/\.zip$/i.test(file.name) ? openArchive : reviewList)(this.#desk, file);
+  }
+}

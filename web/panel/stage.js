@@ -1,0 +1,97 @@
+import { element, iconButton } from "../dom.js";
+import { clipUrl } from "../server.js";
+import { isPending } from "./desk.js";
+import { summary } from "./words.js";
+
+/** The selected turn's clip, large, with its dialogue over it. */
+export class Stage {
+  #desk;
+  #timer = null; // set while the story plays through
+  #preview = null;
+  #video = element("video", { muted: true, autoplay: true, playsInline: true });
+  #sketch = element("img", { alt: "", hidden: true });
+  #title = element("p", { className: "animegamer-slate" });
+  #dialogue = element("p", { className: "animegamer-speech" });
+  #blank = element("p", { className: "animegamer-blank" });
+  #through = iconButton("play", "Play the story through", () => this.toggle(), "Space");
+  root = element(
+    "figure",
+    { className: "animegamer-stage" },
+    ...[this.#video, this.#sketch, this.#blank, this.#title, this.#through, this.#dialogue],
+  );
+
+  constructor(desk) {
+    this.#desk = desk;
+    this.#video.onerror = () =>
+      (this.#blank.textContent = "This take's file is lost. Press Run to draw it again.");
+    this.#video.onended = () => !this.#desk.card?.fields.duration && this.#next();
+  }
+
+  show() {
+    const { card, selected, request } = this.#desk;
+    const take = card?.turn?.takes[card.turn.picked];
+    const source = take ? clipUrl(request.story, take.file) : null;
+    if (source !== this.#video.getAttribute("src")) {
+      this.#video[source ? "setAttribute" : "removeAttribute"]("src", source);
+      this.#video.load();
+    }
+    this.#video.loop = this.#timer === null;
+    this.root.classList.toggle("animegamer-pending", Boolean(card && isPending(card)));
+    this.#title.replaceChildren(
+      ...(card ? [element("b", {}, selected + 1), summary(card.instruction)] : []),
+    );
+    this.#title.title = card?.instruction ?? "";
+    this.#dialogue.textContent = card?.fields.dialogue ?? "";
+    if (!this.#video.error) this.#blank.textContent = blankWords(card, take);
+    this.#through.hidden = this.#desk.board.cards.length < 2;
+    this.#through.ariaPressed = String(this.#timer !== null);
+    this.#through.firstChild.className = `pi pi-${this.#timer === null ? "play" : "pause"}`;
+  }
+
+  /** The sampler's own sketch of the selected turn, while that is being drawn. */
+  showProgress(run) {
+    const preview = run?.line === this.#desk.selected - this.#desk.offset + 1 ? run.preview : null;
+    if (preview === this.#preview) return;
+    URL.revokeObjectURL(this.#sketch.src);
+    this.#sketch.hidden = !(this.#preview = preview);
+    if (preview) this.#sketch.src = URL.createObjectURL(preview);
+  }
+
+  toggle() {
+    if (this.#timer !== null) return this.stop();
+    const { selected, board } = this.#desk;
+    this.#playFrom(selected === board.cards.length - 1 ? 0 : selected);
+  }
+
+  stop() {
+    clearTimeout(this.#timer);
+    this.#timer = null;
+    this.show();
+    this.#resume();
+  }
+
+  #next() {
+    if (this.#timer !== null) this.#playFrom(this.#desk.selected + 1);
+  }
+
+  #playFrom(index) {
+    const card = this.#desk.board.cards[index];
+    if (!card?.turn) return this.stop();
+    clearTimeout(this.#timer);
+    const seconds = Number(card.fields.duration ?? (card.turn.takes.length ? 0 : 2));
+    this.#timer = seconds && setTimeout(() => this.#next(), 1000 * seconds);
+    this.#desk.select(index);
+    this.#video.currentTime = 0;
+    this.#resume();
+  }
+
+  #resume() {
+    if (this.#video.src) this.#video.play().catch(() => {}); // a newer clip has cut in
+  }
+}
+
+function blankWords(card, take) {
+  if (!card) return "Every story starts with a line.";
+  if (isPending(card)) return "Not drawn yet";
+  return take ? "" : "This turn has no clip.";
+}

@@ -1,0 +1,93 @@
+import { isPending } from "./desk.js";
+
+const line = (desk) => desk.selected - desk.offset;
+const inScript = (desk) => desk.editable && desk.card?.in_script;
+const drawn = (desk) =>
+  inScript(desk) && desk.board.cards.slice(0, desk.selected + 1).every((card) => !isPending(card));
+const hasTake = (desk) => drawn(desk) && desk.card.turn.takes.length > 0;
+const picked = ({ card: { turn } }) => turn.takes[turn.picked];
+
+export function move(desk, from, to) {
+  const rearrange = (entries) => entries.splice(to, 0, ...entries.splice(from, 1));
+  return desk.edit(rearrange, { select: desk.offset + to });
+}
+
+export function toggleAllLocks(desk) {
+  const unlock = desk.lines.every((card) => card.locked || !card.turn);
+  const lock = (index) => (unlock ? "" : desk.lines[index].turn?.origin);
+  return desk.edit((entries) => entries.forEach((e) => (e.lock = lock(e.keep))), { draw: false });
+}
+
+function toggleLock(desk) {
+  const lock = desk.card.locked ? "" : desk.card.turn.origin;
+  return desk.edit((entries) => (entries[line(desk)].lock = lock), { draw: false });
+}
+
+/** A stale turn that is locked needs its new history; one that read an old take, a retake. */
+export function playAgain(desk) {
+  const { id, origin } = desk.card.turn;
+  if (id === origin && desk.card.state === "saved") return desk.drawAgain("retake");
+  return desk.edit((entries) => (entries[line(desk)].lock = ""), { draw: true });
+}
+
+function branch(desk) {
+  const done = desk.edit((entries) => entries.splice(line(desk) + 1), { draw: false });
+  return done.then(() => (desk.note = "Type what happens next. The old branch is kept."));
+}
+
+/** What can be done to the selected turn. One with `types` goes on in the command box. */
+export const TOOLS = [
+  {
+    icon: "refresh",
+    label: "Retake",
+    key: "R",
+    can: hasTake,
+    run: (desk) => desk.drawAgain("retake"),
+  },
+  {
+    icon: "star",
+    label: "Render at final quality",
+    key: "F",
+    can: (desk) =>
+      hasTake(desk) && desk.wiring.hasFinalQuality && picked(desk).quality !== "reference",
+    run: (desk) => desk.drawAgain("final"),
+  },
+  {
+    icon: "lock",
+    label: "Lock",
+    key: "L",
+    can: (desk) => inScript(desk) && desk.card.turn,
+    pressed: (desk) => desk.card?.locked,
+    run: toggleLock,
+  },
+  { icon: "pencil", label: "Edit", key: "E", can: inScript, types: "edit" },
+  { icon: "plus", label: "Insert before", key: "I", can: inScript, types: "insert" },
+  {
+    icon: "arrow-left",
+    label: "Move earlier",
+    key: "[",
+    can: (desk) => inScript(desk) && line(desk) > 0,
+    run: (desk) => move(desk, line(desk), line(desk) - 1),
+  },
+  {
+    icon: "arrow-right",
+    label: "Move later",
+    key: "]",
+    can: (desk) => inScript(desk) && line(desk) < desk.lines.length - 1,
+    run: (desk) => move(desk, line(desk), line(desk) + 1),
+  },
+  {
+    icon: "share-alt",
+    label: "Branch from here",
+    key: "B",
+    can: (desk) => drawn(desk) && line(desk) < desk.lines.length - 1,
+    run: branch,
+  },
+  {
+    icon: "trash",
+    label: "Delete from the script",
+    key: "Delete",
+    can: inScript,
+    run: (desk) => desk.edit((entries) => entries.splice(line(desk), 1)),
+  },
+];

@@ -1,0 +1,122 @@
+import { element, iconButton } from "../dom.js";
+import { stillUrl } from "../server.js";
+import { playAgain, TOOLS } from "./tools.js";
+
+/** The selected turn's tools, takes and words. */
+export class TurnEditor {
+  #desk;
+  #tools;
+  #fields;
+  #shownTakes = "";
+  #takes = element("div", { className: "animegamer-takes", role: "group", ariaLabel: "Takes" });
+  #stale = element(
+    "p",
+    { className: "animegamer-notice" },
+    element("span", {}, "Stale: something before this turn has changed."),
+    element(
+      "button",
+      { onclick: () => this.#desk.act(() => playAgain(this.#desk)) },
+      "Play it again",
+    ),
+  );
+
+  /** `use` carries out one of the TOOLS. */
+  constructor(desk, use) {
+    this.#desk = desk;
+    this.#tools = TOOLS.map((tool) => [
+      tool,
+      iconButton(tool.icon, tool.label, () => use(tool), tool.key),
+    ]);
+    this.#fields = [
+      this.#field("dialogue", element("textarea", { rows: 1, placeholder: "What is said" })),
+      this.#field("duration", element("input", { placeholder: "seconds", inputMode: "decimal" })),
+      this.#field("notes", element("textarea", { rows: 1, placeholder: "For the board" })),
+    ];
+    const buttons = this.#tools.map(([, button]) => button);
+    this.root = element(
+      "section",
+      { className: "animegamer-turn", ariaLabel: "This turn" },
+      element(
+        "div",
+        { className: "animegamer-tools", role: "toolbar", ariaLabel: "This turn" },
+        ...buttons,
+      ),
+      this.#stale,
+      this.#takes,
+      element("div", { className: "animegamer-fields" }, ...this.#fields.map(({ label }) => label)),
+    );
+  }
+
+  show() {
+    const desk = this.#desk;
+    this.root.hidden = !desk.card;
+    if (!desk.card) return;
+    for (const [tool, button] of this.#tools) {
+      button.ariaDisabled = String(!tool.can(desk)); // unlike `disabled`, it keeps the focus
+      if (tool.pressed) button.ariaPressed = String(tool.pressed(desk));
+    }
+    this.#stale.hidden = !(desk.card.stale && desk.editable);
+    for (const field of this.#fields) {
+      field.input.disabled = !(desk.editable && desk.card.in_script);
+      if (!field.typingIn) field.input.value = desk.card.fields[field.name] ?? "";
+    }
+    this.#showTakes(desk.card.turn);
+  }
+
+  #showTakes(turn) {
+    const takes = turn?.takes ?? [];
+    this.#takes.hidden = takes.length < 2;
+    if (JSON.stringify(takes) !== this.#shownTakes) {
+      this.#shownTakes = JSON.stringify(takes);
+      this.#takes.replaceChildren(...takes.map((take, index) => this.#take(take, index)));
+    }
+    [...this.#takes.children].forEach(
+      (button, index) => (button.ariaPressed = String(index === turn.picked)),
+    );
+  }
+
+  #take({ file, seed, quality }, index) {
+    const desk = this.#desk;
+    const title = [`Take ${index + 1}`, quality, seed !== null && `seed ${seed}`]
+      .filter(Boolean)
+      .join(", ");
+    return element(
+      "button",
+      { ariaLabel: `Take ${index + 1}`, title, onclick: () => desk.act(() => desk.pick(index)) },
+      element("img", { src: stillUrl(desk.request.story, file), alt: "", loading: "lazy" }),
+      `Take ${index + 1}${quality === "reference" ? " ★" : ""}`,
+    );
+  }
+
+  #field(name, input) {
+    const desk = this.#desk;
+    const field = {
+      name,
+      input,
+      label: element("label", {}, element("span", {}, name), input),
+      typingIn: null,
+    };
+    // The selection may move before the field loses the focus.
+    input.oninput = () =>
+      (field.typingIn ??= { line: desk.selected - desk.offset, story: desk.request.story });
+    input.onblur = () => {
+      const [typingIn, fields] = [field.typingIn, { [name]: input.value }];
+      if (!typingIn) return;
+      desk.act(async () => {
+        try {
+          if (typingIn.story !== desk.request?.story) return;
+          await desk.edit((entries) => (entries[typingIn.line].fields = fields), { draw: false });
+        } finally {
+          if (input.value === fields[name]) field.typingIn = null;
+        }
+      });
+    };
+    input.onkeydown = (event) => {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      input.blur();
+      input.focus();
+    };
+    return field;
+  }
+}

@@ -1,0 +1,158 @@
+import { api } from "../../scripts/api.js";
+import { app } from "../../scripts/app.js";
+
+const ACTIVE = 0; // a node's mode when it is neither muted nor bypassed
+const STORY_ID = "animegamer_story_id";
+
+/** The open workflow's story, script and loop, whatever lies inside that. */
+export class Wiring {
+  #nodes = new Map(walk(app.graph)); // each active node, and its id in a prompt
+
+  constructor() {
+    const first = (open) => !upstream(open, "story").some(is("LoopClose"));
+    this.open = this.#all("LoopOpen").find(first);
+    this.story = this.open ? this.#feeding(this.open, "story", "Story") : this.#all("Story")[0];
+    this.script = this.open && this.#feeding(this.open, "script", "Script");
+  }
+
+  /** What the server needs to lay the script beside the story; null if there is no story. */
+  get request() {
+    const story = value(this.story, "name");
+    if (typeof story !== "string") return null;
+    if (this.obstacle) return { story, at: "latest" };
+    return {
+      story,
+      at: value(this.story, "from") ?? "start",
+      opening: upstream(this.open, "story").filter(is("RecordTurn")).length,
+      text: value(this.script, "text"),
+      file: value(this.script, "file") ?? "",
+      seed: value(this.open, "seed"),
+      world: this.#world(),
+    };
+  }
+
+  /** Why the panel can only show this story, and not play it. */
+  get obstacle() {
+    if (!this.open) return "This workflow has no loop, so play it with Run.";
+    if (value(this.script, "text") === null)
+      return "Another node writes the script, so edit it there.";
+    return this.addsToEnd ? "Each Run adds this script to the story's end." : "";
+  }
+
+  get addsToEnd() {
+    return Boolean(this.open) && value(this.story, "from")?.trim().toLowerCase() === "latest";
+  }
+
+  get hasFinalQuality() {
+    return this.#all("DecodeShot").length > 0;
+  }
+
+  /** Which story this workflow has played into, as opposed to any of that name. */
+  get storyId() {
+    return this.story.properties[STORY_ID];
+  }
+
+  set storyId(id) {
+    if (id !== this.storyId) change(() => (this.story.properties[STORY_ID] = id));
+  }
+
+  set(node, values) {
+    change(() => {
+      for (const [name, text] of Object.entries(values)) {
+        const widget = node.widgets.find((each) => each.name === name);
+        widget.value = text;
+        widget.callback?.(text);
+      }
+    });
+  }
+
+  /** Queues the loop alone. `once` is for this run only, and is never saved in the workflow. */
+  async queue({ retake = "", final = "", text } = {}) {
+    const { output, workflow } = await app.graphToPrompt();
+    const [open, script] = [this.open, this.script].map((node) => this.#nodes.get(node));
+    if (output[script]?.inputs.text !== value(this.script, "text")) {
+      throw new Error("Something overrides the Script node's text. Disconnect or unpromote it.");
+    }
+    Object.assign(output[open].inputs, { retake, final });
+    if (text !== undefined) Object.assign(output[script].inputs, { text, file: "" });
+    const closers = Object.keys(output).filter((id) => output[id].inputs.loop?.[0] === open);
+    if (!closers.length) throw new Error("Connect Loop Open's 'loop' to a Loop Close.");
+    try {
+      const options = { partialExecutionTargets: closers };
+      return (await api.queuePrompt(0, { output, workflow }, options)).prompt_id;
+    } catch (error) {
+      throw new Error(`ComfyUI can't run this workflow. ${error}`);
+    }
+  }
+
+  /** Nodes, models and files that the workflow names and this ComfyUI lacks. */
+  missing() {
+    const lacking = [...this.#nodes.keys()].flatMap((node) => {
+      if (!node.subgraph && !LiteGraph.registered_node_types[node.type]) {
+        return [`The node ${node.type}`];
+      }
+      return (node.widgets ?? []).filter(isAbsent).map((w) => `${w.value}, for ${node.title}`);
+    });
+    return [...new Set(lacking)];
+  }
+
+  #all(kind) {
+    return [...this.#nodes.keys()].filter(is(kind));
+  }
+
+  /** A wire is lost at a subgraph's edge, so the only node of its kind will do as well. */
+  #feeding(node, input, kind) {
+    const all = this.#all(kind);
+    return upstream(node, input).find(is(kind)) ?? (all.length === 1 ? all[0] : undefined);
+  }
+
+  #world() {
+    const predictor = this.#all("PredictTurn").find((node) => {
+      const [source] = upstream(node, "instruction").filter((each) => !each.isVirtualNode);
+      return source ? source === this.open : value(node, "instruction") === null;
+    });
+    if (!predictor) return null;
+    return value(this.#feeding(predictor, "world", "LoadWorld"), "world") ?? "";
+  }
+}
+
+const is = (kind) => (node) => node.type === `AnimeGamer${kind}` && node.mode === ACTIVE;
+
+function walk(graph, prefix = "") {
+  return graph.nodes
+    .filter((node) => node.mode === ACTIVE)
+    .flatMap((node) => [
+      [node, `${prefix}${node.id}`],
+      ...(node.subgraph ? walk(node.subgraph, `${prefix}${node.id}:`) : []),
+    ]);
+}
+
+/** Every node that feeds one input, nearest first. */
+function upstream(node, input) {
+  const found = new Set([node.getInputNode(node.findInputSlot(input))].filter(Boolean));
+  for (const source of found) {
+    source.inputs?.forEach((_, slot) => found.add(source.getInputNode(slot) ?? source));
+  }
+  return [...found];
+}
+
+/** A widget's value; null if there is no such node, or a wire feeds the widget. */
+function value(node, name) {
+  if (!node || node.inputs.find((input) => input.name === name)?.link != null) return null;
+  return node.widgets.find((widget) => widget.name === name)?.value ?? null;
+}
+
+function isAbsent({ type, value: chosen, options }) {
+  if (type !== "combo" || typeof chosen !== "string" || !Array.isArray(options.values))
+    return false;
+  const plain = (name) => String(name).replaceAll("\\", "/");
+  return !/ \[\w+]$/.test(chosen) && !options.values.map(plain).includes(plain(chosen));
+}
+
+/** So that ComfyUI saves the change, and its own undo knows of it. */
+function change(apply) {
+  app.canvas.emitBeforeChange();
+  apply();
+  app.canvas.emitAfterChange();
+  app.canvas.setDirty(true, true);
+}
