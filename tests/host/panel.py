@@ -31,6 +31,8 @@ class Panel:
         self.dialog.get_by_role("textbox").fill(name)
         self.answer("Start it")
         expect(self.button("Stories")).to_have_text(name)
+        # Drawn in software, the nodes and their clips would take a core from the server.
+        self.page.evaluate("app.canvas.ds.offset = [9000, 0], app.canvas.setDirty(true, true)")
 
     def type(self, text):
         self.box.fill(text)

@@ -39,6 +39,7 @@ function branch(desk) {
 export const TOOLS = [
   {
     icon: "refresh",
+    caption: "Retake",
     label: "Retake",
     key: "R",
     can: hasTake,
@@ -46,6 +47,7 @@ export const TOOLS = [
   },
   {
     icon: "star",
+    caption: "Final",
     label: "Render at final quality",
     key: "F",
     can: (desk) =>
@@ -54,16 +56,25 @@ export const TOOLS = [
   },
   {
     icon: "lock",
+    caption: "Lock",
     label: "Lock",
     key: "L",
     can: (desk) => inScript(desk) && desk.card.turn,
     pressed: (desk) => desk.card?.locked,
     run: toggleLock,
   },
-  { icon: "pencil", label: "Edit", key: "E", can: inScript, types: "edit" },
-  { icon: "plus", label: "Insert before", key: "I", can: inScript, types: "insert" },
+  { icon: "pencil", caption: "Edit", label: "Edit", key: "E", can: inScript, types: "edit" },
+  {
+    icon: "plus",
+    caption: "Insert",
+    label: "Insert before",
+    key: "I",
+    can: inScript,
+    types: "insert",
+  },
   {
     icon: "arrow-left",
+    caption: "Earlier",
     label: "Move earlier",
     key: "[",
     can: (desk) => inScript(desk) && line(desk) > 0,
@@ -71,6 +82,7 @@ export const TOOLS = [
   },
   {
     icon: "arrow-right",
+    caption: "Later",
     label: "Move later",
     key: "]",
     can: (desk) => inScript(desk) && line(desk) < desk.lines.length - 1,
@@ -78,6 +90,7 @@ export const TOOLS = [
   },
   {
     icon: "share-alt",
+    caption: "Branch",
     label: "Branch from here",
     key: "B",
     can: (desk) => drawn(desk) && line(desk) < desk.lines.length - 1,
@@ -85,6 +98,7 @@ export const TOOLS = [
   },
   {
     icon: "trash",
+    caption: "Delete",
     label: "Delete from the script",
     key: "Delete",
     can: inScript,

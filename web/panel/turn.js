@@ -32,6 +32,7 @@ export class TurnEditor {
       this.#field("duration", element("input", { placeholder: "seconds", inputMode: "decimal" })),
       this.#field("notes", element("textarea", { rows: 1, placeholder: "For the board" })),
     ];
+    this.#tools.forEach(([tool, button]) => button.append(tool.caption));
     const buttons = this.#tools.map(([, button]) => button);
     this.root = element(
       "section",
