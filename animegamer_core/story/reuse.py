@@ -57,15 +57,12 @@ class Run:
 
         cue = self._wanted_take(store, turn, cue, locked is not None)
         picked = None if turn.number in self.retakes else _saved_take(store, turn, cue)
-        if picked is None or (turn.shot and not store.path(turn.shot).is_file()):
+        if picked is None:
             # A locked turn is drawn again with the history that it had, so its shot is the same.
             drawn = locked or turn
             cue = replace(cue, turn=drawn.id, resume=turn.id)
             return self._cued(replace(story, head=drawn.parent), cue)
-        if turn.fields != cue.line.fields:
-            store.annotate(turn.id, cue.line.fields)
-        if turn.takes and (turn.picked != picked or not (locked or turn.quality == cue.usual)):
-            store.pick(turn.id, picked, cue.usual)
+        _keep_in_step(store, turn, cue, picked, locked is not None)
         return replace(story, head=turn.id, cue=None)
 
     def _earlier_start(self, story: Story, finished: bool) -> str | None:
@@ -101,6 +98,9 @@ class Run:
 
 
 def _saved_take(store: Store, turn: Turn, cue: Cue) -> int | None:
+    """Which take will do, if the turn's files are whole."""
+    if turn.shot and not store.path(turn.shot).is_file():
+        return None
     if not turn.takes:  # this method makes no clips
         return 0
     for number in (turn.picked, *range(len(turn.takes))):
@@ -109,3 +109,10 @@ def _saved_take(store: Store, turn: Turn, cue: Cue) -> int | None:
         if wanted and store.path(take.file).is_file():
             return number
     return None
+
+
+def _keep_in_step(store: Store, turn: Turn, cue: Cue, picked: int, locked: bool) -> None:
+    if turn.fields != cue.line.fields:
+        store.annotate(turn.id, cue.line.fields)
+    if turn.takes and (turn.picked != picked or not (locked or turn.quality == cue.usual)):
+        store.pick(turn.id, picked, cue.usual)

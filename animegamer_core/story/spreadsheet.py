@@ -22,6 +22,7 @@ class Sheet:
     delimiter: str
     body: list[str]  # the lines below the header
     header_line: int
+    above: list[tuple[int, str]]  # titles, by their line
 
     @classmethod
     def find(cls, text: str, fit: Callable[[list[str]], int]) -> "Sheet | None":
@@ -31,7 +32,9 @@ class Sheet:
             splits = {mark: _cells(line[:10_000], mark) for mark in _DELIMITERS}
             delimiter = max(splits, key=lambda mark: fit(splits[mark]))
             if fit(splits[delimiter]):
-                return cls(splits[delimiter], delimiter, lines[number:], number)
+                titles = (title.strip(f'{_DELIMITERS}" \n') for title in lines[: number - 1])
+                above = [each for each in enumerate(titles, start=1) if each[1] not in ("", "sep=")]
+                return cls(splits[delimiter], delimiter, lines[number:], number, above)
         return None
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:

@@ -30,6 +30,7 @@ from .turn import STORY_FORMAT, Take, Turn, TurnId, is_turn_id, turn_number
 
 INDEX_FILE = "story.json"
 WORKFLOW_FILE = "workflow.json"
+SCRIPTS_FILE = "scripts.json"
 _LOCK_SECONDS = 60
 _MAX_NAME = 80
 _BAD_NAME = re.compile(
@@ -153,6 +154,19 @@ class Store:
     def save_workflow(self, workflow: dict[str, Any]) -> None:
         with self._locked():
             write_bytes(self.folder / WORKFLOW_FILE, json.dumps(workflow).encode())
+
+    def scripts(self) -> dict[str, str]:
+        """The text that each branch was last seen with, by its head."""
+        path = self.folder / SCRIPTS_FILE
+        saved = read_json(path, "Delete it: the turns keep their words.") if path.exists() else {}
+        return {head: text for head, text in saved.items() if isinstance(text, str)}
+
+    def save_script(self, head: str, text: str) -> None:
+        with self._locked():
+            heads, saved = self.index().heads, self.scripts()
+            scripts = {turn: each for turn, each in (saved | {head: text}).items() if turn in heads}
+            if scripts != saved:
+                write_bytes(self.folder / SCRIPTS_FILE, json.dumps(scripts).encode())
 
     def leave_at(self, identifier: str) -> None:
         if self.index().latest != identifier or not (self.folder / INDEX_FILE).exists():

@@ -24,6 +24,7 @@ _CODE_PAGES = (
     "cp949",
     "cp950",
 )
+_NOT_WESTERN = re.compile(r"[šžŠŽŸðþýÐÞÝ³¹¾]|\w[¿£¥¯]|[£¥¯][^\W\d]|[œæø][œæì]")
 
 
 @dataclass(frozen=True)
@@ -76,4 +77,9 @@ def _code_page(data: bytes) -> str:
     # The English of headers and instructions would drown out a few lines of dialogue.
     foreign = b" ".join(word for word in re.split(rb"[\s,;]+", data) if not word.isascii())
     guess = chardet.detect(foreign, include_encodings=_CODE_PAGES)["encoding"]
-    return guess or ""
+    # A few accents fit every Latin code page, and the Western one is by far the commonest.
+    western = _decoded(foreign, "cp1252") or ""
+    is_latin = guess in ("Windows-1250", "Windows-1254")
+    return (
+        "Windows-1252" if is_latin and western and not _NOT_WESTERN.search(western) else guess or ""
+    )

@@ -12,15 +12,15 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from ..errors import AnimeGamerError, first_line, quoted
 from ..files import atomic_path, explained_write_errors, gigabytes, replace_patiently, require_space
-from ..story.store import INDEX_FILE, WORKFLOW_FILE, Store
+from ..story.store import INDEX_FILE, SCRIPTS_FILE, WORKFLOW_FILE, Store
 from ..story.story import Story
 from ..story.turn import TURN_FILE
 
 MAX_BYTES = 10 * 10**9  # once unpacked
 MAX_FILES = 100_000
-_MAX_JSON = {INDEX_FILE: 10**6, WORKFLOW_FILE: 50 * 10**6}
+_MAX_JSON = {INDEX_FILE: 10**6, WORKFLOW_FILE: 50 * 10**6, SCRIPTS_FILE: 50 * 10**6}
 _MAX_TURN_JSON = 10**6
-_MEMBER = re.compile(rf"{re.escape(INDEX_FILE)}|{re.escape(WORKFLOW_FILE)}|turns/{TURN_FILE}")
+_MEMBER = re.compile("|".join([*map(re.escape, _MAX_JSON), f"turns/{TURN_FILE}"]))
 
 
 def write_archive(story: Story, path: Path, workflow: dict[str, Any] | None) -> None:
@@ -31,6 +31,8 @@ def write_archive(story: Story, path: Path, workflow: dict[str, Any] | None) -> 
         archive.writestr(INDEX_FILE, json.dumps(asdict(index), indent=2))
         if workflow:
             archive.writestr(WORKFLOW_FILE, json.dumps(workflow), ZIP_DEFLATED)
+        if scripts := story.store.scripts():
+            archive.writestr(SCRIPTS_FILE, json.dumps(scripts), ZIP_DEFLATED)
         for file in turns.iterdir():
             if re.fullmatch(TURN_FILE, file.name) and not file.is_symlink():
                 archive.write(file, f"{turns.name}/{file.name}")
@@ -104,6 +106,7 @@ def _members(listed: list[ZipInfo]) -> dict[str, ZipInfo]:
 def _check(store: Store) -> None:
     index = store.index()
     store.workflow()
+    store.scripts()
     needed = {index.latest, *index.heads}
     for file in store.path("").glob("*.json"):
         needed.add(store.turn(file.stem).parent)

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import count, product
 from pathlib import Path
+from string import ascii_uppercase
 
 from PIL import Image
 
@@ -24,6 +26,7 @@ _BLANK_COLOUR = "#2b2b33"
 class Cut:
     turn: Turn
     video: Path | None
+    label: str  # its shot number
 
     @cached_property
     def info(self) -> TakeInfo:
@@ -33,10 +36,6 @@ class Cut:
     def seconds(self) -> float:
         duration = checked_fields({"duration": self.field("duration")}).get("duration")
         return float(duration) if duration else self.info.seconds
-
-    @property
-    def label(self) -> str:
-        return self.field("shot") or str(self.turn.number)
 
     @property
     def summary(self) -> str:
@@ -73,7 +72,9 @@ class Cut:
 class Reel:
     def __init__(self, story: Story, progress: Progress | None = None) -> None:
         self.story, self.title, self._progress = story, story.folder.name, progress
-        self._turns = [turn.id for turn in story.store.lineage(story.head)][::-1]
+        turns = [(t.id, t.fields.get("shot", "")) for t in story.store.lineage(story.head)][::-1]
+        self._turns = [identifier for identifier, _ in turns]
+        self._labels = list(_labels([shot for _, shot in turns]))
         if not self._turns:
             raise AnimeGamerError(f"The story {quoted(self.title)} has no turns. Play some first.")
 
@@ -82,10 +83,10 @@ class Reel:
 
     def __iter__(self) -> Iterator[Cut]:
         store = self.story.store
-        for turn in map(store.turn, self._turns):
+        for turn, label in zip(map(store.turn, self._turns), self._labels, strict=True):
             if self._progress:
                 self._progress(turn.number - 1, len(self))
-            yield Cut(turn, store.path(turn.take.file) if turn.take else None)
+            yield Cut(turn, store.path(turn.take.file) if turn.take else None, label)
 
     @cached_property
     def size(self) -> tuple[int, int]:
@@ -100,6 +101,20 @@ class Reel:
         seconds, done = 0.0, 0
         for cut in self:
             seconds += cut.seconds
-            count = max(round(seconds * fps) - done, 1)
-            done += count
-            yield cut, count
+            frames = max(round(seconds * fps) - done, 1)
+            done += frames
+            yield cut, frames
+
+
+def _labels(shots: list[str]) -> Iterator[str]:
+    """The list's own numbers. A turn that was inserted after shot 2 is 2A, as on a film set."""
+    taken, last = set(shots), "0"
+    for number, shot in enumerate(shots, start=1):
+        if shot or taken == {""}:
+            yield (last := shot or str(number))
+        else:
+            letters = (
+                "".join(each) for n in count(1) for each in product(ascii_uppercase, repeat=n)
+            )
+            taken.add(label := next(last + each for each in letters if last + each not in taken))
+            yield label

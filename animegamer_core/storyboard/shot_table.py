@@ -15,23 +15,26 @@ _WHEN_USED = ("scene", "prompt", "time", "description", "camera", "keys", LEVEL_
 
 
 def write_shot_table(reel: Reel, path: Path) -> None:
-    used = dict.fromkeys(name for cut in reel for name, cell in _cells(cut).items() if cell != "")
-    columns = [*_ALWAYS, *(name for name in _WHEN_USED if name in used)]
-    own = [name for name in used if name not in (*columns, *RESULTS)]
-    header = [*columns, *(OWN_FIELD + name for name in own), *RESULTS]
-    rows = (_cells(cut) for cut in reel)
-    write_sheet(
-        path, header, ([row.get(n, "") for n in (*columns, *own, *RESULTS)] for row in rows)
-    )
+    used = dict.fromkeys(name for cut in reel for name in _cells(cut))
+    own = [name for name in used if name.startswith(OWN_FIELD)]
+    header = [*_ALWAYS, *(name for name in _WHEN_USED if name in used), *own, *RESULTS]
+    write_sheet(path, header, ([row.get(n, "") for n in header] for row in map(_cells, reel)))
 
 
 def _cells(cut: Cut) -> dict[str, object]:
-    turn, fields = cut.turn, dict(cut.turn.fields)
-    cells: dict[str, object] = {"character": fields.pop("cast", ""), **fields, "shot": cut.label}
-    cells |= {"seed": "" if turn.seed is None else turn.seed, "lock": turn.origin or ""}
+    turn, take = cut.turn, cut.turn.take
+    cells: dict[str, object] = {_column(name): text for name, text in turn.fields.items()}
+    cells |= {"shot": cut.label, "seed": turn.seed, "lock": turn.origin}
     cells |= {name: value for name, value, _ in cut.stats}
-    cells["clip"] = f"turns/{cut.video.name}" if cut.video else ""
-    return cells | _instruction_cells(turn.line or turn.instruction)
+    cells |= {"clip": take and f"turns/{take.file}", "take seed": take and take.seed}
+    cells |= _instruction_cells(turn.line or turn.instruction)
+    return {name: cell for name, cell in cells.items() if cell is not None}
+
+
+def _column(field: str) -> str:
+    return {"cast": "character"}.get(
+        field, field if field in _ALWAYS + _WHEN_USED else OWN_FIELD + field
+    )
 
 
 def _instruction_cells(text: str) -> dict[str, str]:

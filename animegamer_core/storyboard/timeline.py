@@ -30,7 +30,7 @@ def write_timeline(reel: Reel, path: Path, fps: float) -> None:
         file.write(f'{before}"children": [')
         for number, (cut, count) in enumerate(reel.timed(fps)):
             item = _item(otio, cut, count, fps, media_folder(path))
-            file.write(",\n"[not number :] + item.to_json_string())
+            file.write((",\n" if number else "\n") + item.to_json_string())
         file.write(f"]{after}\n")
 
 

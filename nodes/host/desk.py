@@ -1,7 +1,8 @@
 """The routes behind the Play panel. The script lives in the workflow, so each request brings it."""
 
 import base64
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -49,6 +50,9 @@ class Desk:
     @cached_property
     def latest(self) -> Story:
         return Story.open(folders.story(self.story), LATEST)
+
+    def rewritten(self, entries: list[Entry]) -> tuple[str, list[str]]:
+        return rewrite(self.source.text, entries, self.lexicon, self.file.strip(' "'))
 
     def before_script(self) -> Story:
         story = Story.open(self.latest.folder, self.at)
@@ -118,7 +122,7 @@ def _board(desk: Desk) -> dict[str, object]:
 
 
 def _edit(edit: Edit) -> dict[str, object]:
-    text, ignored = rewrite(edit.source.text, edit.entries, edit.lexicon, edit.file.strip(' "'))
+    text, ignored = edit.rewritten(edit.entries)
     return {"text": text, "ignored": ignored}
 
 
@@ -129,19 +133,26 @@ def _review(review: Review) -> dict[str, object]:
         content = decode_text(base64.b64decode(review.content), name, MAX_BYTES)
     except ValueError as error:
         raise AnimeGamerError(f"{name} didn't arrive whole. Try again.") from error
-    reading = parse_file(content, name).read(review.lexicon)
+    listed, lexicon = parse_file(content, name), review.lexicon
     try:
         old = review.reading.script
     except AnimeGamerError:  # a script that can't be read can still be replaced
         old = ()
-    revision = revise(old, reading.script, line_seeds(old, review.seed or 0))
-    return {
-        "shots": len(reading.script),
-        "remarks": reading.remarks,
+    sequel = listed.read(lexicon, after=old[-1] if old else None)
+    answer: dict[str, object] = {"shots": len(sequel.script), "remarks": sequel.remarks}
+    if old:
+        text, _ = review.rewritten([Entry(index) for index in range(len(old))])
+        answer["appended"] = f"{text}\n{write_script(sequel.script, lexicon)}"
+    try:
+        revision = revise(old, listed.read(lexicon).script, line_seeds(old, review.seed or 0))
+    except AnimeGamerError as error:
+        if not old:
+            raise
+        return answer | {"changes": [], "problem": str(error)}
+    return answer | {
         "changes": [asdict(change) for change in revision.changes],
         "same": revision.same,
-        "replaced": write_script(revision.script, review.lexicon),
-        "appended": write_script((*old, *reading.script), review.lexicon),
+        "replaced": write_script(revision.script, lexicon),
     }
 
 
@@ -156,6 +167,10 @@ def _branch(branch: Branch) -> dict[str, object]:
         )
     if story.head:
         story.store.leave_at(story.head)
+    text = "" if branch.lock else story.store.scripts().get(story.head or "", "")
+    with suppress(AnimeGamerError):  # it was for another world
+        if text and head_of(replace(branch, text=text, file="").cards()) == story.head:
+            return {"text": text}
     return {"text": write_script(script_of(turns, branch.seed, branch.lock), branch.lexicon)}
 
 
@@ -167,6 +182,7 @@ def _keep(keep: Keep) -> dict[str, object]:
             store.annotate(turn.id, line.fields)
     if head := head_of(cards):
         workflows.keep_with(keep.latest, keep.workflow)
+        store.save_script(head, keep.source.text)
         # Pending lines are shown with their former clips, which the latest branch still holds.
         if all(card.state == "saved" for card in cards):
             store.leave_at(head)

@@ -180,3 +180,36 @@ def test_a_story_with_no_workflow_reopens_as_it_was(panel, host, name):
     panel.type(SLEEP)
     panel.shows("wave · day town, locked", "run · day beach, locked", "sleep")
     assert clips(host, f"{name} 2") == 1
+
+
+def test_nothing_that_was_typed_is_lost(panel):
+    panel.type(WAVE)
+    panel.type(RUN)
+    panel.shows("wave", "run")
+    duration = panel.root.get_by_label("duration")
+    duration.fill("48f")
+    duration.press("Enter")
+    expect(panel.root.get_by_role("alert")).to_contain_text("Give seconds")
+    expect(duration).to_have_value("48f")
+    duration.fill("2")
+    panel.button("Edit").click()
+    expect(panel.root.get_by_role("alert")).to_be_hidden()
+    panel.type("Kiko")
+    panel.shows("wave", "Kiko · quickly run")
+
+    by_hand = f"# Act 1\n{panel.comfy.get('Script', 'text')}; Dialogue: Hi\nTomo eats"
+    panel.comfy.set("Script", "text", by_hand)
+    expect(panel.cards).to_have_count(3)
+    panel.drop("more.txt", b"He sleeps")
+    panel.answer("Add to the end")
+    expect(panel.cards).to_have_count(4)
+    whole = panel.comfy.get("Script", "text")
+    assert whole == f"{by_hand}\nCharacter: Tomo; Motion: sleep; Background: day beach."
+
+    branches = panel.root.get_by_role("combobox", name="Branch")
+    branches.select_option(index=1)
+    panel.shows("wave", "Mira · quickly run")
+    branches.select_option(index=1)
+    expect(panel.cards).to_have_count(4)
+    assert panel.comfy.get("Script", "text") == whole
+    assert "Duration: 2" in whole

@@ -87,6 +87,10 @@ def saved(rows, delimiter=","):
         ("Mira waves at Tomo", "Mira | wave | day town"),
         ("Mira dances by the waves", "Mira | dance | day town"),
         ("Kiko goes for a walk", "Kiko | walk | day town"),
+        ('Tomo waves and says "Good night, beach!"', "Tomo | wave | day town"),
+        ("Tomo runs. Note: at night maybe; Scene: 2", "Tomo | run | day town"),
+        ("Character: Kiko; Action: run; Location: beach; Time: night", "Kiko | run | night beach"),
+        ("# character, action, location\nKiko", "Kiko | gently walk | day town"),
         ("Motion: jump", "Tomo | jump | day town"),
     ],
 )
@@ -99,6 +103,11 @@ def test_a_sentence_takes_what_it_leaves_out_from_the_line_before(sentence, mean
     [
         ("qiqi flies on a broomstick in the sky", "Qiqi | flies on a broomstick | sky"),
         ("Jiji sleeps in the bakery at night.", "Jiji | sleeps | night bakery"),
+        ("Qiqi looks at the sea", "Qiqi | looks at the sea | street"),
+        ("Suddenly Qiqi flies on a broom", "Qiqi | flies on a broom | street"),
+        ("The old man walks in the park", "The old man | walks | park"),
+        ("Qiqi's cat jumps", "Qiqi's cat | jumps | street"),
+        ("Runs quickly", "Tombo | Runs quickly | street"),
         ("She quickly rides a bicycle", "Tombo | quickly rides a bicycle | street"),
         ("Qiqi with a red bow smiles", "Qiqi with a red bow | smiles | street"),
     ],
@@ -118,6 +127,10 @@ def test_a_world_that_takes_any_words_gets_who_what_and_where(sentence, meaning)
         (f"{RUN}\nMira runs and jumps", r"Line 2: .*more than one action \(run, jump\)"),
         (f"{RUN}\nMira runs from the town to the beach", "Line 2: .*more than one place"),
         (f"{RUN}\nMira doesn’t run", "Line 2: .*only what happens"),
+        (f"{RUN}\nNotes: Tomo should run", "Line 2: .*is no shot"),
+        (f"{RUN}\nAction:\n{RUN}", "Line 2: .*no action"),
+        (f'instruction,place\n"{RUN}",town', "Line 2: The background is both"),
+        ("EXT. TOWN\n\nMira runs.\n\nEXT. BEACH\nTomo runs.", "Line 5: put a blank line"),
         ("action,location,Place\nrun,town,town", "Line 1: the columns 'location' and 'Place'"),
         ('who,action,place,notes\nMira,run,town,"a\nb"\nMira,run,moon,', "Line 4: .*place 'moon'"),
         ('who,action,place\nMira,"run,town\n', "Line 2: a quotation mark"),
@@ -129,7 +142,7 @@ def test_a_world_that_takes_any_words_gets_who_what_and_where(sentence, meaning)
         ("EXT. TOWN\n\nRain.\n\nMIRA\nHello.", "Line 3: this scene has dialogue"),
         ("prompt\n" + "x\n" * 10_001, "over 10,000 lines"),
     ],
-    ids=range(18),
+    ids=range(22),
 )
 def test_an_ambiguous_list_is_refused_with_its_line_and_cause(text, message):
     with pytest.raises(AnimeGamerError, match=message):
@@ -163,6 +176,8 @@ def test_a_table_as_a_spreadsheet_saves_it_reads_like_a_clean_one(
         ("cp949", "기다려! 바다에 가자"),
         ("cp1251", "Подожди меня!"),
         ("cp1250", "Cześć! Gdzie byłeś?"),
+        ("cp1252", "Ça va très bien"),
+        ("cp1252", "¡Mañana!"),
         ("cp1252", "“Grüße” – très bien…"),
     ],
 )
@@ -174,11 +189,38 @@ def test_a_windows_code_page_is_recognised_and_named(tmp_path, encoding, words):
 
 
 def test_what_was_ignored_is_shown():
-    text = "Artist,Action,Props\nJo,Mira eats a peach in the meadow,peach"
+    text = "Episode 1,,\nArtist,Action,Notes\nJo,Mira eats a peach in the meadow,\n,,Hold on black"
     assert parse_list(text, "a.csv").read(STARTER).remarks == (
-        "Ignored columns: 'Artist', 'Props'.",
-        "Line 2: ignored 'peach'.",
+        "Ignored columns: 'Artist'.",
+        "Line 1: ignored 'Episode 1'.",
+        "Line 3: ignored 'peach'.",
+        "Line 4: ignored 'Hold on black'.",
     )
+
+
+def test_what_an_open_world_guesses_is_shown_or_refused():
+    reading = parse_list(
+        "EXT. PARK - DAY\n\nRain falls. JIJI hides.\n\nQIQI\nLights, camera, action"
+    ).read(OPEN)
+    assert short(reading.script) == ["Jiji | hides | day park"]
+    assert parse_list("Jiji sleeps in the bakery").read(OPEN).remarks == (
+        "Line 1: read 'Jiji' as a character and 'bakery' as the place.",
+    )
+    with pytest.raises(AnimeGamerError, match="Line 2: Can't tell who acts"):
+        parse_script("Qiqi walks in town\nTombo ran home", OPEN)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Scene,Shot,Description,Time\nTown trip,1,Mira runs quickly on the beach,0:03",
+        "Scene,Description,Motion\nBeach,Mira runs,quickly",
+        "instruction,location,time\nCharacter: Mira; Motion: quickly run,beach,day",
+        "| who | action | place |\n|---|:---:|---|\n| Mira | quickly run | beach |",
+    ],
+)
+def test_other_layouts_of_columns(text):
+    assert [line.instruction for line in parse_script(text, STARTER)] == [RUN]
 
 
 def test_a_prompt_is_the_instruction_with_no_world_and_a_field_with_one():

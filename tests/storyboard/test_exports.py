@@ -23,7 +23,7 @@ WORKFLOW = {"nodes": [{"type": "AnimeGamerStory", "title": "物語"}]}
 AWKWARD = r"{nb} {0} \textbf{x} C:\new **bold** <b> (a) %s"
 SCRIPT = [
     Line(WAVE, fields={"duration": "0.5", "dialogue": "待って！海へ行こう\n等等我，我们去海边"}),
-    Line(RUN, fields={"dialogue": "=SUM(A1)", "notes": AWKWARD, "lens": "-35mm"}),
+    Line(RUN, fields={"dialogue": "=SUM(A1)", "notes": AWKWARD, "clip": "-35mm"}),
     Line("@a cat,  (best:1.2)", fields={"duration": "2.25", "notes": "'=x"}),
 ]
 
@@ -169,6 +169,15 @@ def test_a_shot_list_holds_no_formula_and_reads_back_as_the_same_story(export, s
         replace(line, seed=turn.seed, fields=line.fields | {"shot": str(turn.number)})
         for line, turn in zip(SCRIPT, story.turns(), strict=True)
     ]
+
+
+def test_a_turn_inserted_among_numbered_shots_gets_a_number_of_its_own(export, tmp_path):
+    play(
+        tmp_path / "s",
+        [Line("a", fields={"shot": "1"}), Line("b"), Line("c", fields={"shot": "2"})],
+    )
+    script = read_list(export("csv", folder=tmp_path / "s")).read(None).script
+    assert [line.fields["shot"] for line in script] == ["1", "1A", "2"]
 
 
 def test_a_zip_opens_elsewhere_with_every_take(export, command, story, tmp_path):

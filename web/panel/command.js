@@ -5,7 +5,7 @@ import { suggest } from "./words.js";
 /** The box where turns are typed: a new one, an edit or an insertion. */
 export class CommandBox {
   #desk;
-  #target = null; // { mode: "edit" | "insert", card: its index }
+  #target = null; // { mode, line, instruction }
   #offers = [];
   #mode = element("span");
   #modeBar = element(
@@ -44,7 +44,8 @@ export class CommandBox {
     const { editable, board } = this.#desk;
     this.root.hidden = !editable;
     this.#input.placeholder = board.words ? "What happens next?" : "Describe the next shot";
-    if (this.#target && this.#target.script !== this.#desk.request?.text) this.#drop();
+    const aimedAt = this.#desk.lines[this.#target?.line];
+    if (aimedAt?.instruction !== this.#target?.instruction) this.#drop();
     this.#suggest();
   }
 
@@ -54,10 +55,10 @@ export class CommandBox {
 
   /** `mode` is "edit" or "insert", for the selected turn; or null, for a new last turn. */
   aim(mode) {
-    const { selected, offset, card, request } = this.#desk;
+    const { selected, offset, card } = this.#desk;
     this.#drop();
     if (mode) {
-      this.#target = { mode, line: selected - offset, script: request.text };
+      this.#target = { mode, line: selected - offset, instruction: card.instruction };
       this.#mode.textContent = `${mode === "edit" ? "Editing" : "Inserting before"} turn ${selected + 1}`;
       this.#modeBar.hidden = false;
     }

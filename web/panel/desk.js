@@ -116,23 +116,32 @@ export class Desk {
     return true;
   }
 
-  async setScript(script) {
+  async setScript({ text }) {
     if (this.#isBehind()) throw new Error("The workflow has changed meanwhile. Try again.");
-    if (this.request.file)
-      this.note = `The script is now in the Script node, not in ${this.request.file}.`;
-    this.history.add(await this.#restore(script));
+    const { file } = this.request;
+    await this.keep(); // so that this branch can be come back to as it is
+    this.history.add(await this.#putScript({ text }));
+    if (file) this.note = `The script is now in the Script node, not in ${file}.`;
   }
 
   async pick(take) {
-    this.history.add(await this.#restore({ turn: this.card.turn.origin, take }));
+    this.history.add(await this.#putPick({ turn: this.card.turn.origin, take }));
   }
 
   travel(direction) {
-    return this.history?.go(direction, (step) => this.#restore(step));
+    return this.history?.go(direction, (step) =>
+      step.turn ? this.#putPick(step) : this.#putScript(step),
+    );
   }
 
   async render(once) {
     this.runs.expect(await this.wiring.queue(once), this.request.story);
+  }
+
+  /** Starts at once, without waiting for other actions. */
+  cancel() {
+    const stopping = this.runs.cancel(this.request.story);
+    this.act(() => stopping);
   }
 
   /** `kind` is "retake" or "final". Lines that wait to be drawn are left out of the run. */
@@ -150,20 +159,29 @@ export class Desk {
     if (this.editable) await ask("keep", { ...this.request, workflow: app.graph.serialize() });
   }
 
-  /** Carries out a step of history, and gives the step that reverses it. */
-  async #restore({ text, file = "", turn, take, selected = this.selected }) {
-    let back = { text: this.request.text, file: this.request.file, selected: this.selected };
-    if (turn) {
-      selected = this.board.cards.findIndex((card) => card.turn?.origin === turn);
-      back = { turn, take: this.board.cards[selected]?.turn.picked ?? take };
-      await ask("pick", { story: this.request.story, turn, take });
-    } else {
-      this.wiring.set(this.wiring.script, { text, file });
-    }
+  // These two each carry out a step of history, and give the step that reverses it.
+
+  async #putScript({ text, file = "", selected = this.selected }) {
+    const back = this.#scriptStep();
+    this.wiring.set(this.wiring.script, { text, file });
+    this.request = { ...this.request, text, file };
     await this.#load();
     this.select(selected);
     await this.keep();
     return back;
+  }
+
+  async #putPick({ turn, take }) {
+    const index = this.board.cards.findIndex((card) => card.turn?.origin === turn);
+    const back = { turn, take: this.board.cards[index]?.turn.picked ?? take };
+    await ask("pick", { story: this.request.story, turn, take });
+    await this.#load();
+    if (index >= 0) this.select(index);
+    return back;
+  }
+
+  #scriptStep() {
+    return { text: this.request.text, file: this.request.file, selected: this.selected };
   }
 
   #isBehind() {
@@ -176,12 +194,16 @@ export class Desk {
     const wiring = new Wiring();
     const request = wiring.request;
     const unreadable = (error) => ({ ...EMPTY, problem: error.message });
+    const offset = this.offset;
     this.board = request ? await ask("board", request).catch(unreadable) : EMPTY;
     if (request?.story !== this.request?.story) {
       this.history = request && new History(request.story);
       this.error = this.note = "";
       const saved = this.board.cards.findLastIndex((card) => !isPending(card));
       this.selected = Number(sessionStorage.getItem(`AnimeGamer.turn.${request?.story}`) ?? saved);
+    } else if (request?.text !== undefined && this.request.text !== undefined) {
+      if (request.text !== this.request.text) this.history.addByHand(this.#scriptStep());
+      if (this.selected >= offset) this.selected += this.offset - offset;
     }
     Object.assign(this, { wiring, request });
     this.selected = Math.max(0, Math.min(this.selected, this.board.cards.length - 1));

@@ -1,5 +1,7 @@
+import { showDialog } from "../dialog.js";
 import { chooseFile, element, iconButton, plural } from "../dom.js";
 import { ask } from "../server.js";
+import { isPending } from "./desk.js";
 import { showExports } from "./exporting.js";
 import { showLibrary } from "./library.js";
 import { reviewList } from "./review.js";
@@ -86,6 +88,7 @@ export class Branches {
       const head = this.root.value;
       this.#shown = "";
       desk.act(async () => {
+        if (!(await mayLeave(desk))) return;
         await desk.setScript(await ask("branch", { ...desk.request, head }));
         desk.select(Infinity);
       });
@@ -110,4 +113,16 @@ export class Branches {
       ...others.map(option),
     );
   }
+}
+
+/** A script is kept with the branch that it ends. One that ends none would be left to Undo. */
+function mayLeave({ board, lines }) {
+  const undrawn = lines.filter(isPending).length;
+  if (!undrawn || board.branches.some(({ head }) => head === board.head)) return true;
+  const words = `No branch has the ${plural(undrawn, "line")} still to be drawn. Undo brings them back.`;
+  const buttons = [
+    { label: "Stay", primary: true },
+    { label: "Leave", value: true },
+  ];
+  return showDialog("Leave this script?", [element("p", {}, words)], buttons);
 }

@@ -19,6 +19,11 @@ export class History {
     this.#save();
   }
 
+  /** Typing in the Script node is one step, however long it goes on. */
+  addByHand(step) {
+    if (this.can("redo") || !this.#stacks.undo.at(-1)?.byHand) this.add({ ...step, byHand: true });
+  }
+
   /** `apply` carries a step out, and gives the one that reverses it. */
   async go(direction, apply) {
     if (!this.can(direction)) return;

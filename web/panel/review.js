@@ -15,21 +15,22 @@ export function reviewList(desk, file) {
     if (file.size > MAX_BYTES) throw new Error(`${name || "The list"} is over 5 MB. Split it up.`);
     const review = await ask("review", { ...desk.request, name, content: await base64(file) });
     const body = [
-      element(
-        "p",
-        {},
-        `${plural(review.shots, "shot")}. ${review.changes.length ? "As the script, it would change this:" : "The script says the same already."}`,
-      ),
+      element("p", {}, `${plural(review.shots, "shot")}. ${verdict(review)}`),
       changeTable(review.changes),
       bullets(review.remarks),
     ];
-    const choice = await showDialog(name || "Pasted list", body, [
-      { label: "Cancel" },
-      ...(desk.lines.length ? [{ label: "Add to the end", value: "appended" }] : []),
+    const buttons = [
+      { label: "Add to the end", value: "appended", primary: !review.replaced },
       { label: "Use as the script", value: "replaced", primary: true },
-    ]);
+    ].filter(({ value }) => review[value]);
+    const choice = await showDialog(name || "Pasted list", body, [{ label: "Cancel" }, ...buttons]);
     if (choice) await desk.propose(review[choice], choice === "replaced" ? review.same : {});
   });
+}
+
+function verdict({ problem, changes }) {
+  if (problem) return `It can follow the script, but not replace it. ${problem}`;
+  return changes.length ? "As the script, it would change this:" : "The script says the same.";
 }
 
 function changeTable(changes) {

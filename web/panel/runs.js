@@ -66,10 +66,10 @@ export class Runs {
   }
 
   async cancel(story) {
-    await this.catchUp();
     const ids = [...this.#waiting].filter(([, name]) => name === story).map(([id]) => id);
-    for (const id of ids) await api.deleteItem("queue", id);
-    for (const id of ids) await api.interrupt(id);
+    await Promise.all(ids.map((id) => api.deleteItem("queue", id)));
+    const running = new Set([this.#current?.id, ...ids].filter(Boolean));
+    await Promise.all([...running].map((id) => api.interrupt(id)));
     await this.catchUp();
   }
 }

@@ -52,7 +52,7 @@ export class Notices {
       request && wiring.obstacle && notice(element("span", {}, wiring.obstacle), remedy),
       board.problem && notice(element("span", { className: "animegamer-down" }, board.problem)),
       missing.length && fold("This workflow is missing something", missing, true),
-      board.remarks.length && fold("Some of the script is ignored", board.remarks, false),
+      board.remarks.length && fold("How the script was read", board.remarks, false),
     ];
     this.root.replaceChildren(...notices.filter(Boolean));
   }
@@ -73,11 +73,7 @@ export class Progress {
   #desk;
   #words = element("span", { role: "status" });
   #bar = element("progress", { max: 1, ariaLabel: "Progress" });
-  #cancel = element(
-    "button",
-    { onclick: () => this.#desk.act(() => this.#desk.runs.cancel(this.#desk.request.story)) },
-    "Cancel",
-  );
+  #cancel = element("button", { onclick: () => this.#desk.cancel() }, "Cancel");
   #render = element(
     "button",
     { className: "animegamer-primary", onclick: () => this.#desk.act(() => this.#desk.render()) },

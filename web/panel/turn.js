@@ -59,6 +59,9 @@ export class TurnEditor {
     this.#stale.hidden = !(desk.card.stale && desk.editable);
     for (const field of this.#fields) {
       field.input.disabled = !(desk.editable && desk.card.in_script);
+      const { refused, line, story } = field.typingIn ?? {};
+      const movedOn = line !== desk.selected - desk.offset || story !== desk.request.story;
+      if (refused && movedOn) field.typingIn = null;
       if (!field.typingIn) field.input.value = desk.card.fields[field.name] ?? "";
     }
     this.#showTakes(desk.card.turn);
@@ -104,12 +107,11 @@ export class TurnEditor {
       const [typingIn, fields] = [field.typingIn, { [name]: input.value }];
       if (!typingIn) return;
       desk.act(async () => {
-        try {
-          if (typingIn.story !== desk.request?.story) return;
-          await desk.edit((entries) => (entries[typingIn.line].fields = fields), { draw: false });
-        } finally {
-          if (input.value === fields[name]) field.typingIn = null;
-        }
+        typingIn.refused = true; // until it is saved, so that what was typed can be mended
+        if (typingIn.story !== desk.request?.story) return;
+        await desk.edit((entries) => (entries[typingIn.line].fields = fields), { draw: false });
+        typingIn.refused = false;
+        if (input.value === fields[name]) field.typingIn = null;
       });
     };
     input.onkeydown = (event) => {

@@ -155,7 +155,8 @@ class ClosedWords:
         ]
         for token in strange:
             if not placed and token.follows in (("in", "the"), ("into", "the"), ("in", "a")):
-                raise self._unknown("place", token.text)
+                following = (each.text for each in strange if 0 <= each.place - token.place < 3)
+                raise self._unknown("place", " ".join(following))
             is_subject = verb and token.place < verb.place
             if is_subject and (not named or (token.follows[-1] == "and" and token.text.istitle())):
                 raise self._unknown("character", token.text)

@@ -9,10 +9,10 @@ from ..instruction import has_parts, split_parts, tidy
 from ..script import LEVEL_FIELD
 from ..spreadsheet import Sheet
 from ..stats import STAT_NAMES
-from .draft import FIELD_NAME, Draft, checked_fields
+from .draft import FIELD_NAME, Draft, checked_fields, completed
 
 OWN_FIELD = "field: "  # heads a column that Line Field is to read
-RESULTS = (*STAT_NAMES, "clip")  # what an exported list adds to each shot
+RESULTS = (*STAT_NAMES, "clip", "take seed")  # what an exported list adds to each shot
 
 _SPELLINGS = {
     "shot": "shot, shots, shot number, shot no, shot id, no, number, cut, panel, #, カット, 镜号",
@@ -44,7 +44,9 @@ _WHAT_HAPPENS = {"instruction", "action", "motion", "description", "prompt"}
 
 def find_table(text: str, expected: bool) -> Sheet | None:
     """`expected` says that the file's name promises a table."""
-    return Sheet.find(text, lambda titles: _fit(titles, expected))
+    sheet = Sheet.find(text, lambda titles: _fit(titles, expected))
+    # Below other lines, a lone "Action" is one more line.
+    return None if sheet and len(sheet.header) == 1 and sheet.above and not expected else sheet
 
 
 def ignored_columns(sheet: Sheet) -> tuple[str, ...]:
@@ -61,7 +63,10 @@ def table_drafts(sheet: Sheet) -> Iterator[Draft]:
             f"Line {sheet.header_line}: the columns {' and '.join(map(quoted, titles))} mean the "
             "same. Rename or remove one."
         )
+    yield from (Draft(number, "aside", title) for number, title in sheet.above)
     for number, row in sheet.rows():
+        if all(re.fullmatch(r"(:?-{3,}:?)?", cell) for cell in row):  # a Markdown table's rule
+            continue
         cells = {name: cell for name, cell in zip(columns, row, strict=True) if name and cell}
         with on_line(number):
             draft = _draft(number, cells, scene_is_place="background" not in columns)
@@ -81,22 +86,29 @@ def _fit(titles: list[str], expected: bool) -> int:
     others = [title for title in titles if title and not _column(title)]
     # "Dialogue: lights, camera, action" is no header, and nor are a prompt's tags.
     labelled = any(re.search(r'[:：].|= "', title) for title in others)
+    comment = not expected and any(re.match(r"#\s*\w", title) for title in titles[:1])
     enough = expected or len(known) > min(len(others), 2)
-    return len(known) if enough and not labelled and _WHAT_HAPPENS & set(known) else 0
+    return len(known) if enough and not (labelled or comment) and _WHAT_HAPPENS & set(known) else 0
 
 
 def _draft(number: int, cells: dict[str, str], scene_is_place: bool) -> Draft | None:
-    if "motion" in cells:  # which some sheets use for the action, and some for its level
-        is_level = cells["motion"][0].isdigit() or "action" in cells
-        cells.setdefault(LEVEL_FIELD if is_level else "action", cells.pop("motion"))
+    motion = cells.pop("motion", "")  # which some sheets use for the action, and some for its level
+    if motion[:1].isdigit():
+        cells.setdefault(LEVEL_FIELD, motion)
+        motion = ""
+    if cells.get("time", "")[:1].isdigit():
+        cells["timecode"] = cells.pop("time")
     text = next((cells.pop(k) for k in ("instruction", "action", "description") if k in cells), "")
     names = ("character", "background", "time")
     parts = {name: tidy(cells.pop(name)) for name in names if name in cells}
-    if not (text or parts or cells.keys() & {"prompt", "dialogue", LEVEL_FIELD}):
-        return None  # a heading, a total, or a number waiting for its shot
-    if scene_is_place and re.search(r"[^\W\d]{3}", cells.get("scene", "")):
-        parts["scene"] = tidy(cells["scene"])
+    if not (text or motion or parts or cells.keys() & {"prompt", "dialogue", LEVEL_FIELD}):
+        words = [cell for cell in cells.values() if not cell.isdigit()]  # a heading, or a total
+        return Draft(number, "aside", ", ".join(words)) if words else None
     fields = checked_fields(cells)
     if has_parts(text):
-        return Draft(number, "form", parts=split_parts(text), fields=fields)
-    return Draft(number, "row", text and tidy(text), parts, fields)
+        given = parts | ({"motion": motion} if motion else {})
+        return Draft(number, "form", parts=completed(split_parts(text), given), fields=fields)
+    if scene_is_place and re.search(r"[^\W\d]{3}", cells.get("scene", "")):
+        parts["scene"] = tidy(cells["scene"])
+    text = ", ".join(tidy(words) for words in (text, motion) if words)
+    return Draft(number, "row", text, parts, fields)

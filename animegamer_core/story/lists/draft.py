@@ -21,12 +21,29 @@ _SECONDS = re.compile(
 @dataclass(frozen=True)
 class Draft:
     number: int
-    # A form names its parts in the world's own words. The others are matched loosely.
-    kind: Literal["form", "sentence", "row", "prose"]
+    # A form names its parts in the world's own words. The others are matched loosely, but for an
+    # aside, which is no shot and is only reported.
+    kind: Literal["form", "sentence", "row", "prose", "aside"]
     text: str = ""
     parts: dict[str, str] = field(default_factory=dict)  # character, motion, background, time
     fields: dict[str, str] = field(default_factory=dict)  # with the seed and the lock
     heading: int = 0  # in a screenplay, the line that gives the place
+
+
+def completed(parts: dict[str, str], given: dict[str, str]) -> dict[str, str]:
+    """A form's parts, with those that were given beside it, and a time in its Background."""
+    for name in parts.keys() & given.keys():
+        if given[name].casefold() not in parts[name].casefold():
+            raise AnimeGamerError(
+                f"The {name} is both {quoted(parts[name])} and {quoted(given[name])}. Remove one."
+            )
+    parts = given | parts
+    if time := parts.pop("time", ""):
+        if "background" not in parts:
+            raise AnimeGamerError(f"The time {quoted(time)} has no Background. Add one.")
+        if time.casefold() not in parts["background"].casefold():
+            parts["background"] = f"{time} {parts['background']}"
+    return parts
 
 
 def checked_fields(fields: dict[str, str]) -> dict[str, str]:

@@ -1,21 +1,29 @@
 """Splits a plain sentence for a world that takes any words: who, then what, then where."""
 
 import re
+from collections.abc import Collection
 
-from ..instruction import Instruction, parse_cast
-from .said import FILLERS, PRONOUNS, Said
+from ...errors import AnimeGamerError, quoted
+from ..instruction import FORM, Instruction
+from .said import DETERMINERS, FILLERS, PRONOUNS, Said
 
 _TIMES = "day|night|dawn|dusk|morning|afternoon|evening|sunset|sunrise|noon|midnight"
 _WHEN = re.compile(rf"(?:^|,? )(?:at|by|in the|during the) ({_TIMES})\b,?", re.I)
-_WHERE = re.compile(
-    r"(?:^|(.*?),? )(?:in|at|on|inside) (?:the |an? )?(?!.* (?:in|at|inside) )(.+)", re.I
+# "On a broom", "at Sosuke" and "in her hand" are no places, and nor is what someone looks at.
+_WHERE = re.compile(r"\b(?:(?:in|inside)(?: the| an?)?|(?:at|on) the) (?!(?:her|his|their) )", re.I)
+_AIMED = re.compile(r"\b(look|star|smil|wav|point|laugh|shout|gaz|glanc|put)\w* (at|on)$", re.I)
+_OPENER = re.compile(r"^(?:then|now|and|later|\w+ly,|\w+ly(?= (?-i:[A-Z])| s?he | they )),? ", re.I)
+
+_NAME = r"[A-ZÀ-ÖØ-Þ][\w-]*"
+_VERB = r"(?:is|are|\w+ly|\w\w+ed|\w*[^\Ws]s)\b"
+# Without a known name, a subject is trusted only where a verb follows: "The old man walks".
+# "Runs quickly" has none.
+_NEW_SUBJECT = re.compile(
+    rf"{_NAME}(?: and {_NAME})+(?= )|{_NAME}(?= with )"
+    rf"|(?!\w+[^\Ws]s \w+ly\b(?! {_VERB}))"
+    rf"(?:{_NAME}(?: {_NAME})*|(?:(?i:the|an?)|{_NAME}['’]s)(?: [\w-]+){{1,3}}?)(?= {_VERB})"
 )
-_NAME = r"[A-ZÀ-ÖØ-Þ][\w'’-]*"
-# An unknown name is trusted only where a verb or its adverb follows: "Jiji sleeps".
-_NEW_NAMES = re.compile(
-    rf"({_NAME}(?: {_NAME})*)(?= (?:\w+(?:s|ly|ed)|is|with)\b)|({_NAME}(?: and {_NAME})+)(?= )"
-)
-_OUTFIT = re.compile(r" with .+?(?= (?:is|are|\w+ly|\w+[^s]s)\b(?! (?:\w+s|\w+ly)\b))")
+_OUTFIT = re.compile(rf" with .+?(?= {_VERB}(?! (?:\w+s|\w+ly)\b))")
 
 
 def split_open(instruction: Instruction) -> Said:
@@ -25,32 +33,51 @@ def split_open(instruction: Instruction) -> Said:
     return Said(instruction.character, "", instruction.motion, place, time)
 
 
-def open_sentence(text: str, cast: tuple[str, ...], before: Said, placed: bool = False) -> Said:
-    text = text.rstrip(".!。！ ")
+def open_sentence(text: str, cast: Collection[str], named: bool, placed: bool) -> Said:
+    """`named` and `placed` say that those parts are given elsewhere."""
     when = _WHEN.search(text)
-    text = _WHEN.sub("", text, count=1).strip()
-    character, rest = subject(text, cast, before)
-    where = None if placed else _WHERE.fullmatch(rest)
-    action, place = (where[1] or "", where[2]) if where else (rest, "")
-    action = re.sub("^(is|are) ", "", action)
-    return Said(character, "", action, place, when[1].lower() if when else "")
+    sentence = _WHEN.sub("", text.rstrip(".!。！ "), count=1).strip()
+    character, rest = ("", sentence) if named else _subject(sentence, cast)
+    action, place = (rest, "") if placed else _split_place(rest)
+    return Said(
+        character, "", re.sub("^(is|are) ", "", action), place, when[1].lower() if when else ""
+    )
 
 
-def subject(text: str, cast: tuple[str, ...], before: Said) -> tuple[str, str]:
+def stars(sentence: str, cast: Collection[str]) -> bool:
+    """Whether a sentence of a screenplay begins with one of its people."""
+    opening = _OPENER.sub("", sentence)
+    pronoun = opening.partition(" ")[0].casefold() in PRONOUNS - {"it"}
+    return pronoun or sentence.startswith("then ") or bool(_known_subject(opening, cast))
+
+
+def _known_subject(text: str, cast: Collection[str]) -> re.Match[str] | None:
+    known = "|".join(map(re.escape, sorted(cast, key=len, reverse=True))) or "(?!)"
+    return re.match(rf"(?:{known})(?: and (?:{known}|(?-i:{_NAME})))*(?![\w'’])", text, re.I)
+
+
+def _subject(sentence: str, cast: Collection[str]) -> tuple[str, str]:
     """Who a sentence begins with, and the rest of it."""
-    text = re.sub("^(then|now|and),? ", "", text, flags=re.I)
+    text = _OPENER.sub("", sentence)
     first, _, rest = text.partition(" ")
     if first.casefold() in PRONOUNS:
         return "", rest
-    earlier = (member.name for member in parse_cast(before.character) if member.name)
-    spellings = {name.casefold(): name for name in (*earlier, *cast)}
-    known = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True))) or "(?!)"
-    found = re.match(rf"(?:{known})(?: and (?:{known}|(?-i:{_NAME})))*\b", text, re.I)
-    if not found and first.casefold() not in FILLERS:
-        found = _NEW_NAMES.match(text)
-    if not found:
+    if first.casefold() in FILLERS - DETERMINERS:  # "In the park"
         return "", text
-    written = (name.title() if name.isupper() else name for name in re.split(" and ", found[0]))
+    if not (found := _known_subject(text, cast) or _NEW_SUBJECT.match(text)):
+        is_verb = not first[:1].isupper() or re.search("[^'’](s|ly|ing)$", first)
+        if is_verb and first.casefold() not in DETERMINERS:
+            return "", text
+        raise AnimeGamerError(f"Can't tell who acts in {quoted(sentence)}. Write it as: {FORM}")
+    spellings = {name.casefold(): name for name in cast}
+    written = (name.title() if name.isupper() else name for name in found[0].split(" and "))
     names = " and ".join(spellings.get(name.casefold(), name) for name in written)
     outfit = _OUTFIT.match(text, found.end())
     return names + (outfit[0] if outfit else ""), text[(outfit or found).end() :].strip(" ,")
+
+
+def _split_place(text: str) -> tuple[str, str]:
+    for found in reversed(list(_WHERE.finditer(text))):
+        if not _AIMED.search(text[: found.start() + 2]):
+            return text[: found.start()].strip(" ,"), text[found.end() :]
+    return text, ""

@@ -4,19 +4,22 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...errors import AnimeGamerError, on_line
+from ...errors import AnimeGamerError, on_line, quoted
 from ..instruction import Instruction, has_parts, parse_cast, parse_instruction
 from ..script import LEVEL_FIELD, Line
 from ..vocabulary import Lexicon
 from .closed_words import ClosedWords, with_level
 from .draft import Draft
-from .open_words import open_sentence, split_open, subject
-from .said import PRONOUNS, Said
+from .open_words import open_sentence, split_open, stars
+from .said import Said
+from .scenes import cut_into_shots, people
 
 # Beside a free prompt, a row's parts are kept as these fields.
 PART_FIELDS = {"character": "cast", "background": "location", "time": "time"}
 
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？])|,? (?:and )?(?=then )")
+_SPEECH = re.compile(
+    r'(?:,? (?:and )?(?:says|said|shouts|asks|whispers)[,:]?)? ?["“「]([^"”」]+)["”」]'
+)
 
 
 class Reader:
@@ -26,10 +29,15 @@ class Reader:
         self._lexicon = lexicon
         self._closed = ClosedWords(lexicon.vocabulary) if lexicon and lexicon.vocabulary else None
         self._before = Said()
-        self.skipped: list[tuple[int, str]] = []  # a screenplay's sentences that are no shot
+        self._cast = set(lexicon.cast if lexicon else ())
+        self.remarks: list[str] = []  # what was ignored or guessed
 
     def lines(self, drafts: Sequence[Draft]) -> Iterator[Line]:
-        for draft in self._shots(drafts) if self._lexicon else drafts:
+        self._cast |= people(drafts)
+        for draft in cut_into_shots(drafts, self._is_shot) if self._lexicon else drafts:
+            if draft.kind == "aside":
+                self._remark(draft, f"ignored {quoted(draft.text)}")
+                continue
             if self._closed and draft.heading and "background" in draft.parts:
                 with on_line(draft.heading):
                     self._closed.setting(draft.parts["background"], needs_place=True)
@@ -50,7 +58,17 @@ class Reader:
         seed, lock = fields.pop("seed", None), fields.pop("lock", None)
         prompt = None if self._lexicon else self._prompt(draft, fields)
         text, ignored = (prompt, ()) if prompt else self._instruction(draft, fields)
+        if ignored:
+            self._remark(draft, f"ignored {quoted(' '.join(ignored))}")
         return Line(text, draft.number, None if seed is None else int(seed), fields, lock, ignored)
+
+    def _remark(self, draft: Draft, words: str) -> None:
+        self.remarks.append(f"Line {draft.number}: {words}.")
+
+    def _is_shot(self, sentence: str) -> bool:
+        if self._closed:
+            return self._closed.has_action(re.sub("^then ", "then they ", sentence))
+        return stars(sentence, self._cast)
 
     def _split(self, text: str) -> Said:
         instruction = parse_instruction(text)
@@ -71,6 +89,10 @@ class Reader:
     def _instruction(self, draft: Draft, fields: dict[str, str]) -> tuple[str, tuple[str, ...]]:
         if self._lexicon and not draft.text and draft.kind == "row" and "prompt" in fields:
             draft = replace(draft, text=fields["prompt"])
+        if self._lexicon and "dialogue" not in fields and (spoken := _SPEECH.findall(draft.text)):
+            fields["dialogue"] = "\n".join(spoken)
+        # What someone says must not move them: "Good night!"
+        draft = replace(draft, text=_SPEECH.sub("", draft.text)) if self._lexicon else draft
         closed = self._closed
         if draft.kind == "form":
             said = self._form(draft.parts)
@@ -84,6 +106,7 @@ class Reader:
             self._before = closed.split(instruction)
         else:
             instruction, self._before = said.instruction(), said
+            self._cast.update(instruction.names)
         return str(parse_instruction(str(instruction))), said.ignored
 
     def _form(self, parts: dict[str, str]) -> Said:
@@ -99,7 +122,7 @@ class Reader:
     def _closed_said(self, draft: Draft, closed: ClosedWords) -> Said:
         parts = draft.parts
         who = closed.characters(parts["character"]) if "character" in parts else Said()
-        setting = " ".join(parts[name] for name in ("scene", "background", "time") if name in parts)
+        setting = " ".join(parts[name] for name in ("background", "time") if name in parts)
         where = closed.setting(setting, needs_place="background" in parts)
         text = closed.sentence(draft.text, who.after(self._before), placed=bool(where.place))
         names = [{m.name for m in parse_cast(each.character)} for each in (who, text)]
@@ -109,11 +132,12 @@ class Reader:
                 "Correct one."
             )
         cast = who if names[0] == names[1] and len(who.character) > len(text.character) else text
+        scene = closed.setting(parts.get("scene", ""), needs_place=False)
         return replace(
             text,
             character=cast.character or who.character,
-            place=where.place or text.place,
-            time=where.time or text.time,
+            place=where.place or text.place or scene.place,
+            time=where.time or text.time or scene.time,
             ignored=tuple(
                 word
                 for word in who.ignored + text.ignored + where.ignored
@@ -123,47 +147,19 @@ class Reader:
 
     def _open_said(self, draft: Draft) -> Said:
         given = _literal(draft)
-        if not self._lexicon or (given.character and given.place):
+        placed = "background" in draft.parts
+        if not self._lexicon or (given.character and placed):
             return given
-        read = open_sentence(draft.text, self._lexicon.cast, self._before, bool(given.place))
-        return replace(given, action=read.action).after(read)
-
-    def _shots(self, drafts: Sequence[Draft]) -> list[Draft]:
-        """A screenplay's paragraphs as sentences. Dialogue stays with the shot before it."""
-        shots: list[Draft] = []
-        unheard: dict[str, str] = {}  # by scene: dialogue that comes before its first shot
-        for draft in drafts:
-            if draft.kind != "prose":
-                shots.append(draft)
-                continue
-            fields = dict(draft.fields)
-            spoken, scene = fields.pop("dialogue", ""), fields.get("scene", "")
-            for sentence in filter(None, _SENTENCE_END.split(draft.text)):
-                if self._is_shot(sentence):
-                    shots.append(replace(draft, text=sentence, fields=dict(fields)))
-                    _add_dialogue(shots[-1], unheard.pop(scene, ""))
-                else:
-                    self.skipped.append((draft.number, sentence))
-            if shots and shots[-1].fields.get("scene", "") == scene:
-                _add_dialogue(shots[-1], spoken)
-            elif spoken:
-                unheard[scene] = f"{unheard.get(scene, '')}\n{spoken}".strip()
-        for scene, spoken in unheard.items():
-            number = next(
-                draft.number for draft in drafts if draft.fields.get("scene", "") == scene
-            )
-            raise AnimeGamerError(
-                f"Line {number}: this scene has dialogue ({spoken[:30]!r}), but no action that "
-                "the world can draw. Add a sentence that says what someone does."
-            )
-        return shots
-
-    def _is_shot(self, sentence: str) -> bool:
-        if self._closed:
-            return self._closed.has_action(re.sub("^then ", "then they ", sentence))
-        cast = self._lexicon.cast if self._lexicon else ()
-        who, _ = subject(sentence, cast, Said())
-        return bool(who) or sentence.split()[0].casefold() in {*PRONOUNS, "then"}
+        cast = self._cast.union(member.name for member in parse_cast(self._before.character))
+        read = open_sentence(draft.text, cast - {""}, bool(given.character), placed)
+        said = replace(read, time=given.time or read.time).after(replace(given, action=""))
+        names = [member.name for member in parse_cast(read.character) if member.name not in cast]
+        guesses = [f"{quoted(name)} as a character" for name in names]
+        if not placed and said.place not in ("", self._before.place):
+            guesses.append(f"{quoted(said.place)} as the place")
+        if guesses:
+            self._remark(draft, f"read {' and '.join(guesses)}")
+        return said
 
 
 def _literal(draft: Draft) -> Said:
@@ -171,8 +167,3 @@ def _literal(draft: Draft) -> Said:
     place, time = parts.get("background", parts.get("scene", "")), parts.get("time", "")
     setting = split_open(Instruction("", "", place))
     return Said(parts.get("character", ""), "", draft.text, setting.place, time or setting.time)
-
-
-def _add_dialogue(shot: Draft, spoken: str) -> None:
-    if spoken:
-        shot.fields["dialogue"] = f"{shot.fields.get('dialogue', '')}\n{spoken}".strip()

@@ -35,9 +35,12 @@ class Revision:
 
 def revise(old: Sequence[Line], new: Sequence[Line], old_seeds: Sequence[int | None]) -> Revision:
     """Locks, and fields that the new list doesn't have at all, stay with their shots."""
-    matches = (
-        _by_number(old, new) if any("shot" in line.fields for line in new) else _by_text(old, new)
-    )
+    matches = _by_number(old, new)
+    if not matches:
+        _match_in_place(old, new, matches)
+    _match_by_words(old, new, matches)
+    if not all(any("shot" in line.fields for line in script) for script in (old, new)):
+        _match_neighbours(len(old), len(new), matches)
     given = {name for line in new for name in line.fields} | {LEVEL_FIELD}
     order = [matches[index] for index in sorted(matches)]
     blocks = SequenceMatcher(None, sorted(order), order, autojunk=False).get_matching_blocks()
@@ -69,13 +72,12 @@ def revise(old: Sequence[Line], new: Sequence[Line], old_seeds: Sequence[int | N
 def _by_number(old: Sequence[Line], new: Sequence[Line]) -> dict[int, int]:
     shots = [_plain(line.fields["shot"]) for line in new if "shot" in line.fields]
     by_scene = len(set(shots)) < len(shots)  # the numbers start again in each scene
-    numbered = any("shot" in line.fields for line in old)
 
-    def number(line: Line, default: str = "") -> _Number:
+    def number(line: Line) -> _Number:
         scene = line.fields.get("scene", "") if by_scene else ""
-        return _plain(scene), _plain(line.fields.get("shot", default))
+        return _plain(scene), _plain(line.fields["shot"])
 
-    places = {number(line, "" if numbered else str(n + 1)): n for n, line in enumerate(old)}
+    places = {number(line): n for n, line in enumerate(old) if "shot" in line.fields}
     seen: dict[_Number, Line] = {}
     matches = {}
     for index, line in enumerate(new):
@@ -88,37 +90,32 @@ def _by_number(old: Sequence[Line], new: Sequence[Line]) -> dict[int, int]:
             )
         if number(line) in places:
             matches[index] = places[number(line)]
-    return _by_text(old, new, matches, pair_the_rest=False)
+    return matches
 
 
-def _by_text(
-    old: Sequence[Line],
-    new: Sequence[Line],
-    known: dict[int, int] | None = None,
-    pair_the_rest: bool = True,
-) -> dict[int, int]:
-    """Adds the lines whose words are the same, and then those that took another's place."""
-    matches = dict(known or {})
-    taken = set(matches.values())
+def _match_in_place(old: Sequence[Line], new: Sequence[Line], matches: dict[int, int]) -> None:
+    """So that of two equal lines, the one that stayed is not taken for the one that changed."""
+    if len(old) == len(new):
+        matches |= {n: n for n, line in enumerate(new) if line.instruction == old[n].instruction}
+
+
+def _match_by_words(old: Sequence[Line], new: Sequence[Line], matches: dict[int, int]) -> None:
     waiting: dict[str, list[int]] = defaultdict(list)
-    if pair_the_rest:
-        for index, (was, line) in enumerate(zip(old, new, strict=False)):
-            if len(old) == len(new) and was.instruction == line.instruction:
-                matches[index] = index
-        taken = set(matches.values())
-    for place in reversed(range(len(old))):
-        if place not in taken:
-            waiting[old[place].instruction].append(place)
+    for place in sorted(set(range(len(old))) - set(matches.values()), reverse=True):
+        waiting[old[place].instruction].append(place)
     for index, line in enumerate(new):
         if index not in matches and waiting[line.instruction]:
             matches[index] = waiting[line.instruction].pop()
-    free = set(range(len(old))) - set(matches.values())
-    for index in range(len(new) if pair_the_rest else 0):
+
+
+def _match_neighbours(old_count: int, new_count: int, matches: dict[int, int]) -> None:
+    """A new line that stands where a lost one stood is that line, changed."""
+    free = set(range(old_count)) - set(matches.values())
+    for index in range(new_count):
         place = matches.get(index - 1, -1) + 1
         if index not in matches and place in free:
             matches[index] = place
             free.remove(place)
-    return matches
 
 
 def _plain(number: str) -> str:

@@ -55,6 +55,8 @@ def screenplay_drafts(text: str) -> list[Draft]:
         elif isinstance(block, types.Dialog | types.DualDialog):
             for dialog in [block] if isinstance(block, types.Dialog) else [block.left, block.right]:
                 number = finder.find(str(dialog.character))
+                if re.match(_SETTING, str(dialog.character)):
+                    raise AnimeGamerError(f"Line {number}: put a blank line below this heading.")
                 if not beats or beats[-1].place is not place:
                     beats.append(_Beat(number, "", place, scene, heading))
                 beats[-1].speeches.append(_speech(dialog))

@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 
 from ...errors import AnimeGamerError, listed, quoted
 from ..instruction import FORM
-from ..script import Script
+from ..script import Line, Script
 from ..text_files import Decoded, read_text
 from ..vocabulary import Lexicon
 from . import screenplay
@@ -35,15 +35,13 @@ class ShotList:
     ignored_columns: tuple[str, ...] = ()
     code_page: str = ""
 
-    def read(self, lexicon: Lexicon | None) -> Reading:
+    def read(self, lexicon: Lexicon | None, after: Line | None = None) -> Reading:
         reader = Reader(lexicon)
+        reader.follow(after)
         script = tuple(reader.lines(self.drafts))
         if self.drafts and not script:
             raise AnimeGamerError("No sentence says what a character does. Add one for each shot.")
-        passed = [(line.number, " ".join(line.ignored)) for line in script if line.ignored]
-        remarks = [
-            f"Line {n}: ignored {quoted(text)}." for n, text in sorted(passed + reader.skipped)
-        ]
+        remarks = reader.remarks
         if len(remarks) > _MAX_REMARKS:
             remarks[_MAX_REMARKS:] = [f"And words in {len(remarks) - _MAX_REMARKS} more places."]
         if self.ignored_columns:
@@ -76,10 +74,11 @@ def parse_list(text: str, name: str = "") -> ShotList:
     written = sum(not is_comment(line.strip(",;\t")) for line in split_lines(text))
     if written - (sheet.header_line if sheet else 0) > MAX_LINES:
         raise AnimeGamerError(f"The script is over {MAX_LINES:,} lines. Split it up.")
-    if sheet and suffix not in screenplay.SUFFIXES:
-        return ShotList(tuple(table_drafts(sheet)), False, ignored_columns(sheet))
-    if suffix in screenplay.SUFFIXES or screenplay.looks_like_screenplay(text):
+    doubtful = suffix not in _TABLE_SUFFIXES
+    if suffix in screenplay.SUFFIXES or (doubtful and screenplay.looks_like_screenplay(text)):
         return ShotList(tuple(screenplay.screenplay_drafts(text)), False)
+    if sheet:
+        return ShotList(tuple(table_drafts(sheet)), False, ignored_columns(sheet))
     if suffix in _TABLE_SUFFIXES:
         return ShotList(tuple(typed_drafts(_only_column(text, name))), False)
     return ShotList(tuple(typed_drafts(text)), True)

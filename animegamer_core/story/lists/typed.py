@@ -8,15 +8,27 @@ from contextlib import suppress
 from ...errors import AnimeGamerError, on_line, quoted
 from ..instruction import PARTS, has_parts, split_parts, tidy
 from ..script import LEVEL_FIELD
-from .draft import FIELD_NAME, Draft, checked_fields
+from .draft import FIELD_NAME, Draft, checked_fields, completed
 
 USUAL_FIELDS = ("shot", "scene", "camera", "keys", LEVEL_FIELD, "duration", "seed", "lock")
 PROSE_FIELDS = ("dialogue", "notes")
 MAX_LINE = 20_000
 
-_USUAL = "|".join((*USUAL_FIELDS, *PROSE_FIELDS))
+_SPELLINGS = {"dialog": "dialogue", "note": "notes"}
+_PART_SPELLINGS = {
+    "action": "motion",
+    "location": "background",
+    "place": "background",
+    "time": "time",
+}
+_PROSE = "|".join((*PROSE_FIELDS, *_SPELLINGS))
+_USUAL = "|".join((*USUAL_FIELDS, _PROSE))
 # A free prompt may well say "; style: anime" or "; shot: wide", and must keep its words.
-_LABEL_IN_PROMPT = re.compile(rf"[;；|]\s*(?!shot|scene)({_USUAL})\s*[:：]", re.I)
+_LABEL_IN_PROMPT = re.compile(
+    rf"[;；|]\s*(?!(?:shot|scene)\s*[:：]\s*[^\d\s])({_USUAL})\s*[:：]"
+    rf"|(?:^|(?<=[.。!?]))\s*({_PROSE})\s*[:：]",
+    re.I,
+)
 _LABEL_IN_FORM = re.compile(
     rf"(?:^|[;；|])\s*({FIELD_NAME})\s*[:：]|(?<=[.。])\s*({_USUAL})\s*[:：]", re.I
 )
@@ -64,10 +76,15 @@ def typed_draft(line: str, number: int = 1) -> Draft:
             raise AnimeGamerError(f"{quoted(name)} is given twice. Remove one.")
         else:
             fields[name] = text[label.end() : end].strip(" ;；|")
-    fields = checked_fields(fields | exact)
+    if not instruction:
+        raise AnimeGamerError(f"{quoted(text)} is no shot. Add it to its shot's line, after a ';'.")
     if formal:
-        return Draft(number, "form", parts=split_parts(instruction), fields=fields)
-    return Draft(number, "sentence", tidy(instruction), fields=fields)
+        given = {
+            part: fields.pop(name) for name, part in _PART_SPELLINGS.items() if fields.get(name)
+        }
+        parts = completed(split_parts(instruction), given)
+        return Draft(number, "form", parts=parts, fields=checked_fields(fields | exact))
+    return Draft(number, "sentence", tidy(instruction), fields=checked_fields(fields | exact))
 
 
 def _take_quoted(line: str) -> tuple[str, dict[str, str]]:
@@ -92,4 +109,5 @@ def _form_labels(text: str) -> Iterator[re.Match[str]]:
 
 
 def _name(label: re.Match[str]) -> str:
-    return label[label.lastindex or 0].casefold()
+    name = label[label.lastindex or 0].casefold()
+    return _SPELLINGS.get(name, name)

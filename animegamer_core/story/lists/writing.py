@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ...errors import AnimeGamerError, quoted
 from ..instruction import has_parts
-from ..script import Line
+from ..script import Line, derived_seed
 from ..vocabulary import Lexicon
 from .columns import find_table
 from .draft import FIELD_NAME, checked_fields
@@ -46,10 +46,13 @@ def rewrite(
     written = source[: ends[1] - 1] if old else source[:]
     before: Line | None = None
     ignored: list[str] = []
-    for entry in entries:
+    for place, entry in enumerate(entries):
         if entry.keep is not None and not 0 <= entry.keep < len(old):
             raise AnimeGamerError("The script has changed meanwhile. Try again.")
         line = _edited(None if entry.keep is None else old[entry.keep], entry, before, reader)
+        if entry.keep is None and line.seed is None and _recurs(line, old, entries[place:]):
+            # It would take the later line's seed, and so its clip.
+            line = replace(line, seed=derived_seed(text, len(written)))
         ignored += line.ignored if entry.typed else ()
         wording = ""
         if source and entry.keep is not None:
@@ -59,6 +62,11 @@ def rewrite(
         written.append(wording if _means(wording, line, reader) else _written(line, reader))
         before = line
     return "\n".join(written + (source[ends[-1] :] if old else [])).strip("\n"), ignored
+
+
+def _recurs(line: Line, old: Sequence[Line], entries: Sequence[Entry]) -> bool:
+    kept = {entry.keep for entry in entries}
+    return any(each.instruction == line.instruction for n, each in enumerate(old) if n in kept)
 
 
 def _edited(old: Line | None, entry: Entry, before: Line | None, reader: Reader) -> Line:

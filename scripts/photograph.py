@@ -1,0 +1,103 @@
+"""Plays in a real ComfyUI, and saves the docs' pictures and the templates' thumbnails.
+
+From the repository's root, after 'scripts/run.py test': python -m scripts.photograph
+It needs pdftoppm, from Poppler.
+"""
+
+import subprocess
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PIL import Image, ImageOps
+from playwright.sync_api import expect, sync_playwright
+
+from animegamer_core.story.story import Story
+from animegamer_core.storyboard.reel import Reel
+from tests.host.page import TEMPLATES, Page, launch
+from tests.host.panel import Panel
+from tests.host.server import PACK, Host
+from tests.hub import Hub
+
+IMAGES = PACK / "docs/images"
+THUMBNAIL = 576
+STORY = """Mira with a red scarf waves in the town; Dialogue: Good morning!
+Mira talks with Tomo in the meadow; Dialogue: Race you to the sea?
+Mira runs quickly on the beach; Notes: Tomo is nowhere in sight.
+Mira flies wildly over the mountain at night; Dialogue: 見て、月だよ！
+Mira dances quickly in the town
+Mira sleeps gently in the meadow; Duration: 3"""
+
+_SEEK = """(video, time) => new Promise((done) => {
+  video.pause();
+  video.onseeked = () => requestAnimationFrame(() => done());
+  video.currentTime = time;
+})"""
+
+
+def templates(comfy: Page, host: Host) -> None:
+    for number, name in enumerate(TEMPLATES):
+        comfy.open_template(name)
+        comfy.set("Story", "name", f"my story {number + 1}")
+        assert comfy.run() == "ok"
+        cuts = list(Reel(Story.open(host.story_folder(f"my story {number + 1}"), "latest")))
+        (still,) = cuts[(2 * number + 1) % len(cuts)].stills(0.5)
+        square = ImageOps.fit(still, (THUMBNAIL, THUMBNAIL), Image.Resampling.NEAREST)
+        square.save(PACK / "workflows" / f"{name}.jpg", quality=90, subsampling=0)
+        if name.endswith("Story loop"):
+            comfy.page.wait_for_timeout(3000)  # for the clips to load
+            area = {"x": 140, "y": 140, "width": 1560, "height": 840}
+            comfy.page.screenshot(path=IMAGES / "graph.png", clip=area)
+
+
+def panel_pictures(comfy: Page, scratch: Path) -> None:
+    panel, page = Panel(comfy), comfy.page
+    panel.start_story("The red scarf")
+    comfy.set("Script", "text", STORY)
+    panel.button("Render").click()
+    panel.shows(*["Mira"] * 6)
+    panel.cards.nth(3).click()
+    panel.button("Retake").click()
+    expect(panel.button("Take 2")).to_be_visible()
+    pdf = panel.export(".pdf", scratch)
+    subprocess.run(
+        ["pdftoppm", "-png", "-singlefile", "-r", "90", pdf, IMAGES / "storyboard"], check=True
+    )
+
+    page.set_viewport_size({"width": 1600, "height": 700})
+    page.locator(".p-splitter-gutter").first.hover()
+    page.mouse.down()
+    page.mouse.move(1030, 400, steps=5)
+    page.mouse.up()
+    panel.box.fill("Tomo ")
+    page.wait_for_timeout(1000)
+    page.screenshot(path=IMAGES / "panel.png", clip={"x": 0, "y": 0, "width": 1032, "height": 700})
+
+    panel.box.fill("")
+    frames = []
+    for card in panel.cards.all():
+        card.click()
+        page.wait_for_timeout(700)  # for the bars to settle
+        turn = []
+        for frame in range(9):
+            panel.root.locator("video").evaluate(_SEEK, (frame + 0.5) / 8)
+            turn.append(Image.open(BytesIO(panel.root.screenshot())).convert("RGB"))
+        palette = turn[4].quantize(255, Image.Quantize.FASTOCTREE)
+        frames += 2 * [each.quantize(palette=palette, dither=Image.Dither.NONE) for each in turn]
+    frames[0].save(
+        IMAGES / "story.gif", save_all=True, append_images=frames[1:], duration=120, loop=0
+    )
+
+
+if __name__ == "__main__":
+    IMAGES.mkdir(exist_ok=True)
+    with TemporaryDirectory() as scratch, Hub() as hub, sync_playwright() as playwright:
+        host = Host(Path(scratch, "host"), hub.url)
+        host.start()
+        try:
+            comfy = Page(launch(playwright), host)
+            templates(comfy, host)
+            panel_pictures(comfy, Path(scratch))
+        finally:
+            host.kill()
+            hub.shutdown()
