@@ -6,6 +6,7 @@ From the repository's root, after 'scripts/run.py test': python -m benchmarks.lo
 import multiprocessing
 import resource
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -72,14 +73,16 @@ def peak_of_export(story: Story, path: Path) -> tuple[float, float]:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, time.perf_counter() - started
 
 
+def weigh_export(story: Story, path: Path) -> tuple[float, float]:
+    """In a process of its own, whose peak no other export has raised."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:
+        return process.submit(peak_of_export, story, path).result()
+
+
 def weigh_exports(stories: list[Story], scratch: Path) -> None:
     for kind in FORMATS:
-        with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
-            jobs = [(story, scratch / f"out.{kind}") for story in stories]
-            (short, _), (long, seconds) = pool.starmap(peak_of_export, jobs, chunksize=1)
-        print(
-            f"{kind}: peak {short:.0f} MB at 100 turns, {long:.0f} MB at 1,000, in {seconds:.1f} s"
-        )
+        (short, _), (long, seconds) = (weigh_export(s, scratch / f"out.{kind}") for s in stories)
+        print(f"{kind}: peak {short:.0f} MB at 100 turns, {long:.0f} at 1,000, in {seconds:.1f} s")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Plays in a real ComfyUI, and saves the docs' pictures and the templates' thumbnails.
 
 From the repository's root, after 'scripts/run.py test': python -m scripts.photograph
-It needs pdftoppm, from Poppler.
+It needs pdftoppm, from Poppler, and a Japanese font for the browser.
 """
 
 import subprocess
@@ -21,11 +21,12 @@ from tests.hub import Hub
 
 IMAGES = PACK / "docs/images"
 THUMBNAIL = 576
+THUMBNAIL_TURNS = (1, 3, 2, 6, 1, 4)  # one for each template
 STORY = """Mira with a red scarf waves in the town; Dialogue: Good morning!
 Mira talks with Tomo in the meadow; Dialogue: Race you to the sea?
 Mira runs quickly on the beach; Notes: Tomo is nowhere in sight.
-Mira flies wildly over the mountain at night; Dialogue: 見て、月だよ！
-Mira dances quickly in the town
+Mira flies wildly over the mountain at night; Dialogue: Look, the moon!
+Mira dances quickly in the town; Dialogue: 踊ろう！
 Mira sleeps gently in the meadow; Duration: 3"""
 
 _SEEK = """(video, time) => new Promise((done) => {
@@ -41,12 +42,12 @@ def templates(comfy: Page, host: Host) -> None:
         comfy.set("Story", "name", f"my story {number + 1}")
         assert comfy.run() == "ok"
         cuts = list(Reel(Story.open(host.story_folder(f"my story {number + 1}"), "latest")))
-        (still,) = cuts[(2 * number + 1) % len(cuts)].stills(0.5)
+        (still,) = cuts[min(THUMBNAIL_TURNS[number], len(cuts)) - 1].stills(0.5)
         square = ImageOps.fit(still, (THUMBNAIL, THUMBNAIL), Image.Resampling.NEAREST)
         square.save(PACK / "workflows" / f"{name}.jpg", quality=90, subsampling=0)
         if name.endswith("Story loop"):
             comfy.page.wait_for_timeout(3000)  # for the clips to load
-            area = {"x": 140, "y": 140, "width": 1560, "height": 840}
+            area = {"x": 226, "y": 142, "width": 1468, "height": 770}
             comfy.page.screenshot(path=IMAGES / "graph.png", clip=area)
 
 
@@ -64,14 +65,14 @@ def panel_pictures(comfy: Page, scratch: Path) -> None:
         ["pdftoppm", "-png", "-singlefile", "-r", "90", pdf, IMAGES / "storyboard"], check=True
     )
 
-    page.set_viewport_size({"width": 1600, "height": 700})
+    page.set_viewport_size({"width": 1600, "height": 660})
     page.locator(".p-splitter-gutter").first.hover()
     page.mouse.down()
     page.mouse.move(1030, 400, steps=5)
     page.mouse.up()
     panel.box.fill("Tomo ")
     page.wait_for_timeout(1000)
-    page.screenshot(path=IMAGES / "panel.png", clip={"x": 0, "y": 0, "width": 1032, "height": 700})
+    page.screenshot(path=IMAGES / "panel.png", clip={"x": 0, "y": 38, "width": 1024, "height": 622})
 
     panel.box.fill("")
     frames = []

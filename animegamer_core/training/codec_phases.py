@@ -16,7 +16,7 @@ from .objective import Objective
 from .workshop import STILLS_PER_CLIP, Workshop
 
 _MAX_STILLS = 24_000
-_POLISH_CLIPS = 6000
+_POLISH_CLIPS = 4000
 _GENERATED_SHARE = 0.65
 _GRADED_PIXELS = 24  # of a patch's 64; the palette's softmax is most of a step's cost
 _LATENT_NOISE = 0.45

@@ -1,6 +1,8 @@
 """Trains the denoiser: with the shot projection, then alone, then on the predictor's shots."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 from random import Random
 
 import torch
@@ -18,8 +20,8 @@ from .workshop import Workshop
 _SIGNAL = torch.from_numpy(training_signal()).float()
 _UNCONDITIONAL_SHARE = 0.03
 _SHOT_NOISE = 0.25
-_PREDICTED_SHARE = 0.7
-_ADAPT_WINDOWS = 6000
+_PREDICTED_SHARE = 0.3
+_ADAPT_WINDOWS = 1500
 
 
 def estimate_clean(shop: Workshop, rows: Sequence[int], shots: Tensor, timesteps: Tensor) -> Tensor:
@@ -33,6 +35,19 @@ def estimate_clean(shop: Workshop, rows: Sequence[int], shots: Tensor, timesteps
     denoiser = shop.module(parts.DENOISER)
     output: Tensor = denoiser(noisy, timesteps.to(shop.device), shots, flows).float()
     return output if shop.spec.denoiser.prediction == "x0" else signal * noisy - spread * output
+
+
+def travel_weights(shop: Workshop) -> dict[int, float]:
+    """For each turn, how far clips of its action end from where they began."""
+    by_action = defaultdict(list)
+    for row in shop.dataset.turns:
+        by_action[shop.dataset.action(row)].append(row)
+    weights = {}
+    for rows in by_action.values():
+        latents = shop.latents[rows[:200]].float()
+        change = (latents[:, -1] - latents[:, 0]).square().mean().item()
+        weights |= dict.fromkeys(rows, change + 1e-6)
+    return weights
 
 
 class DecoderPhase(Objective):
@@ -100,7 +115,10 @@ class JointPhase(DecoderPhase):
 
 
 class AdaptPhase(DecoderPhase):
-    """The decoder meets the predictor's own shots, which are what it gets in play."""
+    """The decoder meets the predictor's own shots, which are what it gets in play.
+
+    By now it draws a figure that stands still well, so it mostly practises actions that travel.
+    """
 
     @torch.no_grad()
     def prepare(self) -> None:
@@ -113,10 +131,14 @@ class AdaptPhase(DecoderPhase):
             guesses = guess_windows(self.shop, windows, noise=0)
             self.predicted |= zip(guesses.rows, guesses.shots.cpu(), strict=True)
         self.predicted_rows = list(self.predicted)
+        weights = travel_weights(self.shop)
+        self.predicted_odds = list(accumulate(weights[row] for row in self.predicted_rows))
+        self.encoded_odds = list(accumulate(weights[row] for row in self.shop.dataset.turns))
 
     def forward(self, batch: int, random: Random) -> dict[str, Tensor]:
-        predicted = random.choices(self.predicted_rows, k=int(batch * _PREDICTED_SHARE))
-        encoded = random.choices(self.shop.dataset.turns, k=batch - len(predicted))
+        count, turns = int(batch * _PREDICTED_SHARE), self.shop.dataset.turns
+        predicted = random.choices(self.predicted_rows, cum_weights=self.predicted_odds, k=count)
+        encoded = random.choices(turns, cum_weights=self.encoded_odds, k=batch - count)
         with torch.no_grad():
             guessed = torch.stack([self.predicted[row] for row in predicted]).to(self.shop.device)
             shots = torch.cat([guessed, self._encoded(encoded, random)])

@@ -57,11 +57,11 @@ DEFAULT = Recipe(
         "codec": Budget(2500, 768, 4e-3),
         "warmup": Budget(1800, 128, 2e-3),
         "joint": Budget(400, 48, 2e-3),
-        "decoder": Budget(3400, 48, 2e-3),
+        "decoder": Budget(2600, 48, 2e-3),
         "predictor": Budget(2000, 12, 2e-3),
         "sharpen": Budget(2500, 2048, 3e-3),
-        "adapt": Budget(150, 48, 3e-4),
-        "polish": Budget(1500, 2560, 2e-3),
+        "polish": Budget(1400, 2560, 2e-3),
+        "adapt": Budget(1000, 48, 1.2e-3),
     },
 )
 

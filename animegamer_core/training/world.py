@@ -40,8 +40,8 @@ PHASES = {
     "decoder": Phase(DecoderPhase, _ENCODED),
     "predictor": Phase(PredictorPhase, _ENCODED),
     "sharpen": Phase(SharpenPhase, ("codec",)),
+    "polish": Phase(PolishPhase, (*_ENCODED, "decoder", "sharpen")),
     "adapt": Phase(AdaptPhase, (*_ENCODED, "decoder", "predictor")),
-    "polish": Phase(PolishPhase, (*_ENCODED, "decoder", "predictor", "sharpen", "adapt")),
 }
 
 

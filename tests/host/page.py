@@ -9,7 +9,7 @@ from tests.host.server import PACK
 
 TEMPLATES = sorted(path.stem for path in (PACK / "workflows").glob("*.json"))
 
-expect.set_options(timeout=int(os.environ.get("T", 30000)))
+expect.set_options(timeout=30_000)
 
 _WATCH = """() => {
   window.finished = [];
@@ -33,7 +33,7 @@ class Page:
         host.post("/settings", json=settings)
         self.page = page = browser.new_page(viewport={"width": 1920, "height": 1080})
         self.crashes = []
-        page.set_default_timeout(int(os.environ.get("T", 60000)))
+        page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: self.crashes.append(error.stack))
         page.goto(host.url)
         self._wait_until_ready()
