@@ -55,6 +55,7 @@ def panel_pictures(comfy: Page, scratch: Path) -> None:
     panel, page = Panel(comfy), comfy.page
     panel.start_story("The red scarf")
     comfy.set("Script", "text", STORY)
+    comfy.set("DecodeShot", "quality", "reference")
     panel.button("Render").click()
     panel.shows(*["Mira"] * 6)
     panel.cards.nth(3).click()

@@ -16,22 +16,26 @@ from .objective import Objective
 from .workshop import STILLS_PER_CLIP, Workshop
 
 _MAX_STILLS = 24_000
-_POLISH_CLIPS = 4000
+_POLISH_CLIPS = 3000
 _GENERATED_SHARE = 0.65
 _GRADED_PIXELS = 24  # of a patch's 64; the palette's softmax is most of a step's cost
 _LATENT_NOISE = 0.45
 
 
 class Patches:
-    """Draws patches of frames, rare ones more often: most of any frame is the same few walls."""
+    """Draws patches of frames. Most of any frame is the same few walls, so not evenly."""
 
-    def __init__(self, frames: Tensor) -> None:
-        """`frames` is uint8 [count, h, w, 3]."""
+    def __init__(self, frames: Tensor, odds: Tensor | None = None) -> None:
+        """`frames` is uint8 [count, h, w, 3]. Without `odds`, rare patches are likelier."""
         self.grid = frames.unfold(1, PATCH, PATCH).unfold(2, PATCH, PATCH).movedim(3, -1)
+        self.cumulative = (self._rarity() if odds is None else odds).flatten().double().cumsum(0)
+
+    def _rarity(self) -> Tensor:
         salt = torch.randint(1 << 40, (PATCH, PATCH, 3), generator=torch.Generator().manual_seed(0))
         hashes = torch.cat([(chunk * salt).sum((-3, -2, -1)) for chunk in self.grid.split(256)])
         _, kinds, counts = hashes.flatten().unique(return_inverse=True, return_counts=True)
-        self.cumulative = (counts[kinds].double() ** -0.75).cumsum(0)
+        rarity: Tensor = counts[kinds].double() ** -0.75
+        return rarity
 
     def draw(self, count: int) -> tuple[Tensor, ...]:
         """The frame, row and column of each."""
@@ -119,16 +123,19 @@ class PolishPhase(SharpenPhase):
         shop, turns = self.shop, self.shop.dataset.turns
         rows = Random(0).sample(turns, min(_POLISH_CLIPS, len(turns)))
         torch.manual_seed(0)
-        generated = []
+        generated, errors = [], []
         for chunk in torch.tensor(rows).split(50):
             # Noisy enough to be redrawn, and not so noisy that it becomes another take.
-            timesteps = torch.randint(TIMESTEPS * 3 // 10, TIMESTEPS * 2 // 3, (len(chunk),))
+            timesteps = torch.randint(TIMESTEPS * 3 // 10, TIMESTEPS * 3 // 4, (len(chunk),))
             some = chunk.tolist()
             clean = estimate_clean(shop, some, shop.shots(some, some), timesteps)
             generated.append(neighbourhoods(clean).flatten(0, 1).half().cpu())
+            wrong = neighbourhoods(clean - shop.latents[some].to(clean)).flatten(0, 1)
+            errors.append(wrong.unflatten(-1, (9, -1))[..., 4, :].norm(dim=-1).cpu())
         self.generated = torch.cat(generated)
         clips = np.concatenate([shop.dataset.frames(row) for row in rows])
-        self.true_patches = Patches(torch.from_numpy(clips))
+        # By error, not rarity, or a plain sky with a figure's ghost in it is drawn with specks.
+        self.true_patches = Patches(torch.from_numpy(clips), torch.cat(errors) ** 1.5)
 
     def forward(self, batch: int, random: Random) -> dict[str, Tensor]:
         generated = int(batch * _GENERATED_SHARE)

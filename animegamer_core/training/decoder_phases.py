@@ -42,7 +42,7 @@ def travel_weights(shop: Workshop) -> dict[int, float]:
     by_action = defaultdict(list)
     for row in shop.dataset.turns:
         by_action[shop.dataset.action(row)].append(row)
-    weights = {}
+    weights: dict[int, float] = {}
     for rows in by_action.values():
         latents = shop.latents[rows[:200]].float()
         change = (latents[:, -1] - latents[:, 0]).square().mean().item()

@@ -51,7 +51,6 @@ DEFAULT = Recipe(
         display_scale=8,
         flow_tables={"standard": FLOW_TABLES["standard"]},
         guidance=0.0,
-        default_quality="balanced",
     ),
     {
         "codec": Budget(2500, 768, 4e-3),
@@ -60,7 +59,7 @@ DEFAULT = Recipe(
         "decoder": Budget(2600, 48, 2e-3),
         "predictor": Budget(2000, 12, 2e-3),
         "sharpen": Budget(2500, 2048, 3e-3),
-        "polish": Budget(1400, 2560, 2e-3),
+        "polish": Budget(800, 2560, 2e-3),
         "adapt": Budget(1000, 48, 1.2e-3),
     },
 )
