@@ -95,4 +95,4 @@ def test_the_requirements_leave_torch_and_the_frontend_to_the_host():
         r'^    "(.+>=.+)",$', (ROOT / "pyproject.toml").read_text(), re.M
     )
     for line in requirements:
-        assert re.fullmatch(r"(?!torch|comfyui)[a-z-]+>=[\d.]+", line)
+        assert re.fullmatch(r"(?!torch|comfyui)[a-z\d-]+>=[\d.]+(; python_version .*)?", line)

@@ -9,6 +9,7 @@ from tqdm import tqdm
 from ..errors import AnimeGamerError, quoted
 from ..play.player import Played, Settings, play_script
 from ..story.lists.shot_list import ShotList, parse_list, read_list
+from ..story.script import Script
 from ..story.stats import Changes
 from ..story.story import LATEST, START, Story
 from ..weights.world import World
@@ -32,8 +33,7 @@ def run(options: Namespace) -> Report:
     )
     story = Story.open(options.story.absolute(), options.at)
     script = reading.script
-    revised = options.at == START and changes_to(Story.open(story.folder, LATEST), script)
-    for news in (*reading.remarks, *(revised or ())):
+    for news in (*reading.remarks, *(_revision(story, script) if options.at == START else ())):
         print(news, file=sys.stderr)
     playing = play_script(world, story, script, settings, local_runtime(options))
     turns = list(tqdm(playing, "Playing", len(script), unit="turn", leave=False, disable=None))
@@ -45,6 +45,13 @@ def run(options: Namespace) -> Report:
         },
         [_summary(played) for played in turns],
     )
+
+
+def _revision(story: Story, script: Script) -> list[str]:
+    try:
+        return list(map(str, changes_to(Story.open(story.folder, LATEST), script)))
+    except AnimeGamerError:  # which playing from the start mends
+        return ["A saved turn can't be read, so the script's changes are not listed."]
 
 
 def _example(world: World) -> ShotList:
