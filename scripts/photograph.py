@@ -93,6 +93,7 @@ def panel_pictures(comfy: Page, scratch: Path) -> None:
 
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
+    expect.set_options(timeout=120_000)  # six turns at reference quality
     with TemporaryDirectory() as scratch, Hub() as hub, sync_playwright() as playwright:
         host = Host(Path(scratch, "host"), hub.url)
         host.start()
