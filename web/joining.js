@@ -7,6 +7,7 @@ import { Wiring } from "./wiring.js";
 // A workflow remembers its story's id. One that names a story here without knowing the id came
 // from someone else, or from a template.
 let busy = false;
+let overtaken = false; // another workflow was opened while this one was being checked
 
 export function rememberStories() {
   api.addEventListener("execution_success", () => remember());
@@ -30,16 +31,18 @@ export async function withoutAsking(open) {
 export async function askBeforeJoining() {
   const wiring = new Wiring();
   const request = wiring.request;
+  overtaken = busy;
   if (busy || !request) return;
   busy = true;
   try {
     const board = await ask("board", request);
-    if (isStranger(wiring, board)) await choose(wiring, request.story, board);
+    if (!overtaken && isStranger(wiring, board)) await choose(wiring, request.story, board);
   } catch (error) {
     console.warn("AnimeGamer:", error.message); // a bad name, which Run and the panel explain
   } finally {
     busy = false;
   }
+  if (overtaken) await askBeforeJoining();
 }
 
 export async function freeName(name) {

@@ -19,6 +19,8 @@ def test_a_template_opens_and_runs(comfy, host, name, template):
     assert host.get(f"/api/workflow_templates/ComfyUI-AnimeGamer/{template}.jpg").ok
     comfy.open_template(template)
     comfy.set("Story", "name", name)
+    if "Footage" in template:  # a whole training takes minutes
+        comfy.set("TrainCharacter", "steps", 2)
     assert comfy.run() == "ok"
     assert all(
         turn.take for turn in Story.open(host.story_folder(name), "latest").turns() or [None]
