@@ -9,9 +9,12 @@ from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+from einops import rearrange
 from PIL import Image, ImageOps
 from playwright.sync_api import expect, sync_playwright
 
+from animegamer_core.media.video import read_video
 from animegamer_core.story.story import Story
 from animegamer_core.storyboard.reel import Reel
 from tests.host.page import TEMPLATES, Page, launch
@@ -21,7 +24,7 @@ from tests.hub import Hub
 
 IMAGES = PACK / "docs/images"
 THUMBNAIL = 576
-THUMBNAIL_TURNS = (1, 3, 2, 6, 1, 4)  # one for each template
+THUMBNAIL_TURNS = (1, 3, 2, 6, 1, 4, 2)  # one for each template that plays at once
 STORY = """Mira with a red scarf waves in the town; Dialogue: Good morning!
 Mira talks with Tomo in the meadow; Dialogue: Race you to the sea?
 Mira runs quickly on the beach; Notes: Tomo is nowhere in sight.
@@ -40,6 +43,9 @@ def templates(comfy: Page, host: Host) -> None:
     for number, name in enumerate(TEMPLATES):
         comfy.open_template(name)
         comfy.set("Story", "name", f"my story {number + 1}")
+        if "Footage" in name:
+            footage_thumbnail(comfy, host, name)
+            continue
         assert comfy.run() == "ok"
         cuts = list(Reel(Story.open(host.story_folder(f"my story {number + 1}"), "latest")))
         (still,) = cuts[min(THUMBNAIL_TURNS[number], len(cuts)) - 1].stills(0.5)
@@ -49,6 +55,16 @@ def templates(comfy: Page, host: Host) -> None:
             comfy.page.wait_for_timeout(3000)  # for the clips to load
             area = {"x": 226, "y": 142, "width": 1468, "height": 770}
             comfy.page.screenshot(path=IMAGES / "graph.png", clip=area)
+
+
+def footage_thumbnail(comfy: Page, host: Host, name: str) -> None:
+    """Six of the dataset's clips, since a short training has nothing to show yet."""
+    comfy.set("TrainCharacter", "steps", 2)
+    assert comfy.run() == "ok"
+    clips = sorted((host.base / "output/animegamer_datasets/Hazel/clips").iterdir())[2:8]
+    stills = np.stack([read_video(clip, size=(192, 288))[4] for clip in clips])
+    grid = rearrange(stills, "(row column) h w c -> (row h) (column w) c", column=2)
+    Image.fromarray(grid).save(PACK / "workflows" / f"{name}.jpg", quality=90, subsampling=0)
 
 
 def panel_pictures(comfy: Page, scratch: Path) -> None:

@@ -99,7 +99,8 @@ def test(arguments: list[str]) -> None:
     run("ruff", "format", "--check")
     run("lint-imports")
     check_types()
-    run("pytest", *arguments)
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiny models gain more from a second worker
+    run("pytest", "--numprocesses=2", "--dist=loadgroup", *arguments)
 
 
 def check_types() -> None:

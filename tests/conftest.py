@@ -16,6 +16,14 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """On two workers, one has ComfyUI and the browser, and each other file stays together."""
+    for item in items:
+        group = "host" if item.path.parent.name == "host" else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session")
 def reference():
     """The tiny checkpoints and recorded cases of the original code."""

@@ -7,12 +7,12 @@ from ..story.lists.revision import Change, revise
 from ..story.lists.shot_list import read_list
 from ..story.script import Line, Script
 from ..story.story import LATEST, Story
-from .options import open_world
+from .options import open_with_cast
 from .report import Report
 
 
 def run(options: Namespace) -> Report:
-    lexicon = None if options.no_world else open_world(options).lexicon
+    lexicon = None if options.no_world else open_with_cast(options).lexicon
     reading = read_list(options.script).read(lexicon)
     script = reading.script
     changes = changes_to(Story.open(options.story, LATEST), script) if options.story else ()
@@ -36,5 +36,5 @@ def run(options: Namespace) -> Report:
 
 def changes_to(story: Story, script: Script) -> tuple[Change, ...]:
     turns = story.turns()
-    played = [Line(turn.line or turn.instruction, fields=turn.fields) for turn in turns]
+    played = [Line(turn.as_written, fields=turn.fields) for turn in turns]
     return revise(played, script, [turn.seed for turn in turns]).changes if turns else ()

@@ -58,7 +58,10 @@ def build_parser() -> Parser:
     _export(command("export", "export", "Save a story as a sheet, storyboard, film or list."))
     _unpack(command("unpack", "unpack", "Open a story that was exported as a .zip."))
     _import(command("import", "import_world", "Turn Tencent's released files into a world."))
-    kinds = commands.add_parser("train", help="Train a world.").add_subparsers(required=True)
+    _dataset(command("dataset", "dataset", "Cut footage into labelled clips to train on."))
+    train = commands.add_parser("train", help="Train a character or a world.")
+    kinds = train.add_subparsers(required=True)
+    _train_character(command("character", "train_character", "Train a character's LoRAs.", kinds))
     _train_world(command("world", "train_world", "Train a world from a dataset folder.", kinds))
     _evaluate(command("evaluate", "evaluate", "Grade a world on the starter's held-out stories."))
     _world(command("doctor", "doctor", "Check this installation."))
@@ -78,6 +81,18 @@ def _world(parser: Parser) -> None:
     parser.add_argument("--world", default="starter", help="a world's folder (default: starter)")
 
 
+def _device(parser: Parser) -> None:
+    parser.add_argument("--device", help="cpu, cuda, cuda:1 or mps (default: the best there is)")
+
+
+def _cast(parser: Parser) -> None:
+    for option, metavar, what in (
+        ("--character", "[NAME=]FILE[:STRENGTH]", "a LoRA for the turns that name it"),
+        ("--style", "FILE[:STRENGTH]", "a LoRA for every turn"),
+    ):
+        parser.add_argument(option, action="append", default=[], metavar=metavar, help=what)
+
+
 def _playing(parser: Parser) -> None:
     _world(parser)
     add = parser.add_argument
@@ -89,7 +104,7 @@ def _playing(parser: Parser) -> None:
         help="auto is the world's own",
     )
     add("--history", type=_number(0, 4), default=4, help="earlier turns that the predictor reads")
-    add("--device", help="cpu, cuda, cuda:1 or mps (default: the best there is)")
+    _device(parser)
     add("--dtype", choices=("float32", "float16", "bfloat16"), help="default: chosen for each part")
 
 
@@ -106,6 +121,7 @@ def _play(parser: Parser) -> None:
     add("--retake", default="", metavar="TURNS", help="draw these again, such as '2,5-7'")
     add("--final", default="", metavar="TURNS", help="draw these at reference quality")
     _playing(parser)
+    _cast(parser)
     add(
         "--reading", choices=("last", "query"), default="last", help="positions to read the shot at"
     )
@@ -116,6 +132,7 @@ def _check(parser: Parser) -> None:
     add = parser.add_argument
     add("script", type=Path, help="text, CSV or Fountain")
     _world(parser)
+    _cast(parser)
     add("--no-world", action="store_true", help="read it as for a loop that uses another model")
     add("--story", type=Path, help="also show what the script changes in this story")
 
@@ -165,12 +182,45 @@ def _import(parser: Parser) -> None:
         add(f"--{option}", type=Path, metavar="PATH", help=what)
 
 
+def _dataset(parser: Parser) -> None:
+    add = parser.add_argument
+    add("footage", type=Path, help="a video or a GIF, or a folder of those and of stills")
+    add("--out", type=Path, required=True, help="the new dataset's folder")
+    _world(parser)
+    add("--name", default="", help="the new character's, for labels that are plain sentences")
+    add("--labels", type=Path, metavar="FILE", help="default: a .txt or .csv beside the footage")
+    add("--labeller", default="", metavar="MODEL", help="a vision-language model, for the rest")
+    add("--fit", choices=("crop", "pad"), default="crop", help="to the world's shape")
+    _device(parser)
+
+
+def _train_character(parser: Parser) -> None:
+    _training(parser, "the new character's .safetensors file")
+    _world(parser)
+    add = parser.add_argument
+    add("--name", default="", help="default: whom the table names most, of those the world lacks")
+    add(
+        "--steps",
+        type=_number(1, 10**6),
+        help="of the decoder phase; the others keep in proportion",
+    )
+    add("--rank", type=_number(1, 256), help="of each LoRA")
+    add("--decoder-only", action="store_true", help="for a GPU that can't train the predictor")
+    add("--seed", type=_number(0, 2**64 - 1), default=0, help="default: 0")
+
+
 def _train_world(parser: Parser) -> None:
+    _training(parser, "the new world's folder")
+    parser.add_argument(
+        "--phase", action="append", default=[], help="train only this, and what it builds on"
+    )
+
+
+def _training(parser: Parser, result: str) -> None:
     add = parser.add_argument
     add("dataset", type=Path, help="a folder of clips, with clips.csv")
-    add("--out", type=Path, required=True, help="the new world's folder")
+    add("--out", type=Path, required=True, help=result)
     add("--work", type=Path, help="for checkpoints (default: --out with '.work' added)")
-    add("--phase", action="append", default=[], help="train only this, and what it builds on")
     add("--mixed-precision", choices=("no", "fp16", "bf16"), help="default: accelerate's setting")
     add("--save-every", type=_number(0, 86_400), default=60, metavar="SECONDS", help="default: 60")
 
@@ -178,3 +228,8 @@ def _train_world(parser: Parser) -> None:
 def _evaluate(parser: Parser) -> None:
     parser.add_argument("--turns", type=_number(1, 100_000), default=320, help="default: 320")
     _playing(parser)
+    _cast(parser)
+    parser.add_argument(
+        "--guests", nargs="+", metavar="NAME", help="grade Hazel or Pip, where their footage wasn't"
+    )
+    parser.add_argument("--partner", default="", metavar="NAME", help="for the guests to talk with")

@@ -1,12 +1,17 @@
 """Options that several commands share, as objects."""
 
+import os
+import re
+import sys
 from argparse import Namespace
 from pathlib import Path
 
 import torch
+from accelerate import PartialState
 
 from ..errors import AnimeGamerError, first_line, quoted
 from ..play.local import LocalRuntime
+from ..weights.lora.character import GUESTS_FOLDER, load_character
 from ..weights.world import STARTER_FOLDER, STARTER_NAME, World
 
 
@@ -14,12 +19,36 @@ def open_world(options: Namespace) -> World:
     return World.open(STARTER_FOLDER if options.world == STARTER_NAME else Path(options.world))
 
 
+def open_with_cast(options: Namespace) -> World:
+    world = open_world(options)
+    for always, given in ((False, options.character), (True, options.style)):
+        for text in given:
+            name, path, strength = _split_character(text)
+            character = load_character(path, world.spec, name, strength, strength, always)
+            print(". ".join(character.report()), file=sys.stderr)
+            world = world.with_character(character)
+    return world
+
+
+def _split_character(text: str) -> tuple[str, Path, float]:
+    """[NAME=]FILE[:STRENGTH], where FILE may be a built-in guest, or hold '=' or ':' itself."""
+    strength = 1.0
+    if not os.path.exists(text) and (found := re.fullmatch(r"(.+):(-?\d*[.,]?\d+)", text)):
+        text, strength = found[1], float(found[2].replace(",", "."))
+    name, file = ("", text) if os.path.exists(text) or "=" not in text else text.split("=", 1)
+    guests = {path.stem.casefold(): path for path in GUESTS_FOLDER.glob("*")}
+    path = Path(file) if os.path.exists(file) else guests.get(file.casefold(), Path(file))
+    return name, path / "adapter_model.safetensors" if os.path.isdir(path) else path, strength
+
+
 def local_runtime(options: Namespace) -> LocalRuntime:
-    device = _device(options.device) if options.device else None
-    return LocalRuntime(device, getattr(torch, options.dtype) if options.dtype else None)
+    dtype = getattr(torch, options.dtype) if options.dtype else None
+    return LocalRuntime(chosen_device(options), dtype)
 
 
-def _device(name: str) -> torch.device:
+def chosen_device(options: Namespace) -> torch.device:
+    if not (name := options.device):
+        return torch.device(PartialState().device)
     try:
         return torch.ones(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:

@@ -14,12 +14,12 @@ from ..story.stats import Changes
 from ..story.story import LATEST, START, Story
 from ..weights.world import World
 from .check import changes_to
-from .options import local_runtime, open_world
+from .options import local_runtime, open_with_cast
 from .report import Report
 
 
 def run(options: Namespace) -> Report:
-    world = open_world(options)
+    world = open_with_cast(options)
     listed = read_list(options.script) if options.script else _example(world)
     reading = listed.read(world.lexicon)
     settings = Settings(

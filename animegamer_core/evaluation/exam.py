@@ -54,6 +54,8 @@ def mark(world: World, story_so_far: Sequence[Labels], played: Played, seen: Sig
         "motion": seen.motion == truth.motion,
         "changes": played.turn.changes == truth.changes,
     }
+    if (lead := truth.cast[0].name) in (each.name for each in world.characters):
+        marks[lead] = marks["character"]
     window = story_so_far[-1 - MAX_HISTORY :]
     said = {member for labels in window for member in labels.instruction.cast}
     if unsaid := [member for member in truth.cast if member.outfit and member not in said]:

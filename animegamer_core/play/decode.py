@@ -13,6 +13,7 @@ from ..media.video import write_video
 from ..sampling.schedule import Step, schedule
 from ..sampling.solver import clean_from_velocity, seeded_noise, solve
 from ..story.shot import Shot
+from ..weights.lora.character import Characters
 from ..weights.parts import CODEC, DENOISER, PROJECTION
 from ..weights.preview import preview_picture
 from ..weights.spec import Quality
@@ -35,6 +36,7 @@ class Condition:
 class Conditions:
     positive: Condition
     negative: Condition
+    characters: Characters = ()
 
 
 @torch.inference_mode()
@@ -48,11 +50,11 @@ def motion_conditions(
             f"The world {quoted(world.spec.name)} has no flow table {quoted(table)}. "
             f"Use: {listed(tables)}."
         )
-    # The predictor can name levels outside 1 to 5. The original plays those as 5.
-    flow = tables[table][motion - 1 if 1 <= motion <= 4 else -1]
+    flow = world.spec.flow(motion, table)
     projection = runtime.ready(world, PROJECTION)
     nothing = projection.module.unconditional(projection.device, projection.dtype).float().cpu()
-    return Conditions(Condition(shot.values, flow), Condition(nothing, flow))
+    characters = world.characters_in(shot)
+    return Conditions(Condition(shot.values, flow), Condition(nothing, flow), characters)
 
 
 def resolve_quality(world: World, quality: str) -> Quality:
@@ -98,18 +100,20 @@ def sample_latents(
 
 
 @torch.inference_mode()
-def decode_latents(world: World, latents: Tensor, runtime: Runtime) -> Pixels:
+def decode_latents(
+    world: World, latents: Tensor, runtime: Runtime, characters: Characters = ()
+) -> Pixels:
     """At the world's own size."""
-    codec = runtime.ready(world, CODEC)
+    codec = runtime.ready(world, CODEC, characters)
     return from_signed(checked(codec.module.decode(codec.put(latents)), CODEC, codec.dtype)[0])
 
 
 def draw_frames(
     world: World, conditions: Conditions, seed: int, quality: str, runtime: Runtime
 ) -> Pixels:
-    denoiser, steps = runtime.ready(world, DENOISER), steps_for(world, quality)
-    latents = sample_latents(world, denoiser, conditions, seed, steps, runtime)
-    return decode_latents(world, latents, runtime)
+    denoiser = runtime.ready(world, DENOISER, conditions.characters)
+    latents = sample_latents(world, denoiser, conditions, seed, steps_for(world, quality), runtime)
+    return decode_latents(world, latents, runtime, conditions.characters)
 
 
 def write_clip(world: World, frames: Pixels, path: Path) -> None:

@@ -41,9 +41,8 @@ def play_script(
     world: World, story: Story, script: Script, settings: Settings, runtime: Runtime
 ) -> Iterator[Played]:
     """Yields each turn once it is safely saved."""
-    choices = settings.history, settings.reading, settings.flow_table, asdict(settings.rules)
-    method = Method(digest(world.fingerprint, choices), resolve_quality(world, settings.quality))
-    run, story = Run(script, settings.seed, method).begin(story, settings.retake, settings.final)
+    run = Run(script, settings.seed, _method(world, settings))
+    run, story = run.begin(story, settings.retake, settings.final)
     for index in range(len(script)):
         story = run.advance(story, index)
         if cue := story.cue:
@@ -52,6 +51,16 @@ def play_script(
         if index + 1 == len(script):
             story.store.leave_at(turn.id)
         yield Played(turn, story.store.path(turn.takes[turn.picked].file), reused=cue is None)
+
+
+def _method(world: World, settings: Settings) -> Method:
+    choices = settings.history, settings.reading, settings.flow_table, asdict(settings.rules)
+    styles = (each.signature for each in world.characters if each.always)
+    return Method(
+        digest(world.fingerprint, choices, *styles),
+        resolve_quality(world, settings.quality),
+        guests=tuple((each.name, each.signature) for each in world.characters if not each.always),
+    )
 
 
 def _play_line(world: World, story: Story, cue: Cue, settings: Settings, runtime: Runtime) -> Story:

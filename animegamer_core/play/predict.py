@@ -13,6 +13,7 @@ from ..story.shot import Shot
 from ..story.stats import DEFAULT_MOTION, MAX_HISTORY, Changes, Effect
 from ..story.story import Story
 from ..story.turn import Turn
+from ..weights.lora.character import appearing
 from ..weights.parts import PREDICTOR
 from ..weights.world import World
 from .runtime import Runtime, checked
@@ -45,8 +46,8 @@ def predict_turn(
     instruction = world.resolve(text)
     past = [_past_turn(world, turn, shot) for turn, shot in story.history(history)]
     runtime.progress(0, 1)
-    predictor = runtime.ready(world, PREDICTOR)
-    tokens = world.tokenizer.instruction(str(instruction))
+    predictor = runtime.ready(world, PREDICTOR, appearing(world.characters, instruction.names))
+    tokens = world.prompt_tokens(instruction)
     forecast = predictor.module.forecast(past, tokens, predictor.device, reading)
     checked(forecast.logits, PREDICTOR, predictor.dtype)
     runtime.progress(1, 1)
@@ -63,9 +64,9 @@ def _past_turn(world: World, turn: Turn, shot: Shot) -> PastTurn:
         shot, f"Turn {turn.number} of this story", "Start a new story, or load that world."
     )
     try:
-        text = str(world.resolve(turn.instruction))
+        tokens = world.prompt_tokens(world.resolve(turn.instruction))
     except AnimeGamerError:  # a caption for someone's own picture needn't be playable
-        text = turn.instruction
+        tokens = world.tokenizer.instruction(turn.instruction)
     motion = DEFAULT_MOTION if turn.motion is None else turn.motion
     states = (turn.changes or Changes()).states(motion)
-    return PastTurn(world.tokenizer.instruction(text), shot.values, states)
+    return PastTurn(tokens, shot.values, states)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from ..errors import AnimeGamerError
 from ..media.pictures import Pixels
+from ..weights.lora.character import Characters
 from ..weights.parts import SMALL_BYTES, M, Part
 from ..weights.world import World
 
@@ -27,8 +28,8 @@ class Ready(Generic[T]):
 
 
 class Runtime(Protocol):
-    def ready(self, world: World, part: Part[M]) -> Ready[M]:
-        """May take the part before it off the device."""
+    def ready(self, world: World, part: Part[M], characters: Characters = ()) -> Ready[M]:
+        """With just those LoRAs. May take the part before it off the device."""
 
     def progress(self, done: int, total: int, preview: Pixels | None = None) -> None:
         """Raises if the user has cancelled."""

@@ -17,7 +17,7 @@ from .costumes import CAST, Costume, random_costume, random_name
 from .scenery import DUSK, PLACES, SKIES, TIMES
 from .stories import OUTFITS, VOCABULARY, training_story
 
-_FPS = 8
+FPS = 8
 _GUESTS = 12
 _UNLABELLED_SHARE = 0.15
 
@@ -44,7 +44,7 @@ def write_dataset(folder: Path, turns: int, seed: int = 0) -> None:
     rows: list[Row] = []
     for story, labels, scene in _footage(turns, Random(seed)):
         rows.append(Row(f"clips/{len(rows):06}.mkv", story, labels))
-        write_lossless(folder / rows[-1].clip, draw_clip(scene), _FPS)
+        write_lossless(folder / rows[-1].clip, draw_clip(scene), FPS)
     write_table(folder / TABLE_FILE, rows)
     world = {
         "name": "starter",

@@ -35,27 +35,36 @@ HELD_OUT = tuple(
 )
 
 
-class _Teller:
+class Teller:
     """Tells one story, keeping track of who wears what."""
 
     def __init__(self, random: Random) -> None:
         self.random, self.turn = random, 0
         self.worn: dict[str, tuple[str, int]] = {}  # an outfit, and the turn that last showed it
 
-    def tell(self, lead: str, action: str, place: str, outfits: Sequence[str]) -> Labels:
+    def tell(
+        self,
+        lead: str,
+        action: str,
+        place: str,
+        outfits: Sequence[str],
+        partner: str = "",
+        level: int = 0,
+    ) -> Labels:
         """`outfits` are named in the instruction, for the lead and for a partner."""
         random, names = self.random, [lead]
         if ACTIONS[action].cast > 1:
             others = [name for name in CAST if name != lead]
-            names.append(random.choices(others, [3 if n in self.worn else 1 for n in others])[0])
+            odds = [3 if name in self.worn else 1 for name in others]
+            names.append(partner or random.choices(others, odds)[0])
         said = [CastMember(name, outfit) for name, outfit in zip(names, outfits, strict=False)]
         seen, memories = zip(*map(self._dress, said), strict=True)
         self.turn += 1
 
-        level, motion = ACTIONS[action].usual_level, action
-        if random.random() < 0.85:
+        if not level and random.random() < 0.85:
             level = random.choice(LEVELS)
-            motion = f"{ADVERBS[level - 1]} {action}"
+        motion = f"{ADVERBS[level - 1]} {action}" if level else action
+        level = level or ACTIONS[action].usual_level
         background = f"{random.choice(TIMES)} {place}"
         instruction = Instruction(" and ".join(map(str, said)), motion, background)
         return Labels(instruction, seen, level, ACTIONS[action].changes(level), max(memories))
@@ -70,7 +79,7 @@ class _Teller:
 
 
 def training_story(random: Random, guests: Sequence[str]) -> list[Labels]:
-    teller = _Teller(random)
+    teller = Teller(random)
     story: list[Labels] = []
     pool = random.sample(list(CAST), random.choice([1, 2, 2, 3]))
     if random.random() < 0.25:
@@ -95,7 +104,7 @@ def exam_stories(seed: int) -> Iterator[list[Labels]]:
     random = Random(seed)
     while True:
         for outfit, hero in random.sample(list(product(OUTFITS, CAST)), len(OUTFITS) * len(CAST)):
-            teller, story = _Teller(random), []
+            teller, story = Teller(random), []
             asides = random.sample(range(1, 10), 2)  # turns that someone else leads
             for turn in range(10):
                 choices = [held for held in HELD_OUT if (held[0] == hero) != (turn in asides)]

@@ -9,6 +9,7 @@ from ..errors import AnimeGamerError, quoted
 FORM = "Character: who; Motion: what; Background: where."
 PARTS = ("character", "motion", "background")
 MAX_LENGTH = 2000
+MAX_NAME = 40
 
 # Full-width marks are what Chinese and Japanese keyboards type.
 _PART_LABEL = re.compile(r"(?:^|[;；,，.。|\s])(character|motion|background)s?\s*[:：]", re.I)
@@ -48,6 +49,18 @@ def parse_cast(text: str) -> tuple[CastMember, ...]:
         name, *outfit = re.split(r" (?=with )", member, maxsplit=1, flags=re.I)
         members.append(CastMember(name.strip(), "".join(outfit).strip()))
     return tuple(members)
+
+
+def checked_name(text: str) -> str:
+    """A name that an instruction can hold, and give back whole."""
+    name = tidy(text) if text.strip() and len(text) <= MAX_NAME else ""
+    spelt = re.fullmatch(r"\w[\w '’·・-]*", name)
+    if not spelt or {"and", "with"} & set(name.casefold().split()):
+        raise AnimeGamerError(
+            f"A character can't be named {quoted(text)}. Use 1 to {MAX_NAME} letters, digits, "
+            "spaces and hyphens, without the words 'and' and 'with'."
+        )
+    return name
 
 
 def tidy(text: str, limit: int = MAX_LENGTH) -> str:

@@ -1,5 +1,6 @@
 """Decides which lines of a script are saved already, and which have to be played."""
 
+import unicodedata
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,6 +19,17 @@ class Method:
     quality: str  # belongs to the take
     fields: tuple[str, ...] | None = ()  # the fields of a line that it reads; None for any
     watches: tuple[int, ...] = ()  # the turns whose takes it looks at; -1 is the one before
+    # Characters by name, with their signatures. Each counts only for the lines that mention it.
+    guests: tuple[tuple[str, str], ...] = ()
+
+    def signature_for(self, instruction: str) -> str:
+        text = unicodedata.normalize("NFKC", instruction).casefold()
+        named = [
+            signature
+            for name, signature in self.guests
+            if unicodedata.normalize("NFKC", name).casefold() in text
+        ]
+        return digest(self.signature, named) if named else self.signature
 
     def reads(self, field: str) -> bool:
         return self.fields is None or field in (*self.fields, LEVEL_FIELD)
@@ -77,7 +89,8 @@ class Run:
     def _cue(self, story: Story, parent: str | None, index: int) -> Cue:
         line, seed, method = self.script[index], self._seeds[index], self.method
         read = {name: text for name, text in line.fields.items() if method.reads(name)}
-        key = digest(parent, story.start, line.instruction, seed, method.signature, read)
+        signature = method.signature_for(line.instruction)
+        key = digest(parent, story.start, line.instruction, seed, signature, read)
         quality = FINAL_QUALITY if turn_number(parent) + 1 in self.finals else method.quality
         return Cue(line, turn_id(parent, key), seed, seed, quality, method.quality)
 

@@ -19,6 +19,7 @@ class Shot:
     space: str  # of the world that made it
     world: str  # that world's name, for messages
     cast: tuple[str, ...] = ()
+    guests: tuple[str, ...] = ()  # the loaded characters that it takes to draw; not saved
 
     @property
     def fingerprint(self) -> str:

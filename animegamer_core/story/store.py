@@ -140,7 +140,7 @@ class Store:
 
     def pick(self, identifier: str, take: int, quality: str | None = None) -> None:
         with self._locked():
-            turn = self._read(self._read(identifier).origin or identifier)
+            turn = self._read(self._read(identifier).owner)
             if not 0 <= take < len(turn.takes):
                 raise AnimeGamerError(f"That turn has no take {take + 1}. Pick one that it has.")
             turn = replace(turn, picked=take, quality=turn.quality if quality is None else quality)

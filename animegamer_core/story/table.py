@@ -22,6 +22,7 @@ class Row:
     clip: str  # relative to the table
     story: str = ""
     labels: Labels | None = None  # unlabelled footage trains only the codec
+    has_changes: bool = True  # rather than three empty cells, which read as 0
 
 
 def write_table(path: Path, rows: Iterable[Row]) -> None:
@@ -67,17 +68,23 @@ def _row(cells: dict[str, str]) -> Row:
     if not cells.get("instruction"):
         return Row(clip, story)
     instruction = parse_instruction(cells["instruction"])
+    changes = changes_in(cells)
     labels = Labels(
         instruction,
         parse_cast(" ".join(cells.get("cast", "").split()) or instruction.character),
-        _number(cells, "motion", DEFAULT_MOTION, 1, 5),
-        Changes(**{name: _number(cells, name, 0, -5, 5) for name in STAT_NAMES}),
-        _number(cells, "memory", 0, 0, 100),
+        whole_number(cells, "motion", DEFAULT_MOTION, 1, 5),
+        changes or Changes(),
+        whole_number(cells, "memory", 0, 0, 100),
     )
-    return Row(clip, story, labels)
+    return Row(clip, story, labels, has_changes=changes is not None)
 
 
-def _number(cells: dict[str, str], column: str, default: int, low: int, high: int) -> int:
+def changes_in(cells: dict[str, str]) -> Changes | None:
+    points = {name: whole_number(cells, name, 0, -5, 5) for name in STAT_NAMES if cells.get(name)}
+    return Changes(**points) if points else None
+
+
+def whole_number(cells: dict[str, str], column: str, default: int, low: int, high: int) -> int:
     text = cells.get(column, "")
     try:
         value = float(text.replace("\N{MINUS SIGN}", "-").replace(",", ".") or default)

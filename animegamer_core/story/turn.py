@@ -59,10 +59,19 @@ class Turn:
     def take(self) -> Take | None:
         return self.takes[self.picked] if self.takes else None
 
+    @property
+    def as_written(self) -> str:
+        return self.line or self.instruction
+
+    @property
+    def owner(self) -> str:
+        """The id of the turn whose file lists its takes."""
+        return self.origin or self.id
+
     def played(self, line: Line) -> bool:
         """Whether it shows that line. A seed counts only where the line fixes one."""
         return (
-            (self.line or self.instruction) == line.instruction
+            self.as_written == line.instruction
             and line.seed in (None, self.seed)
             and self.fields.get(LEVEL_FIELD) == line.fields.get(LEVEL_FIELD)
         )

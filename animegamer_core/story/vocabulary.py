@@ -1,7 +1,7 @@
 """The words that a small world was trained on. It can draw nothing else."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 
 from ..errors import AnimeGamerError, listed, quoted
 from .instruction import CastMember, Instruction
@@ -45,6 +45,14 @@ class Vocabulary:
     def split_background(self, background: str) -> tuple[str, str]:
         return _split(background, self.times, "times", self.places, "place")
 
+    def check_free(self, name: str) -> None:
+        taken = (*self.actions, *self.places, *self.adverbs, *self.times)
+        if name.casefold() in map(str.casefold, taken):
+            raise AnimeGamerError(
+                f"{quoted(name)} is one of this world's own words, so a sentence with it would "
+                "be ambiguous. Give the character another name."
+            )
+
     def _member(self, member: CastMember) -> CastMember:
         outfit = member.outfit and _spell(member.outfit, self.outfits, "outfit")
         return CastMember(_spell(member.name, self.characters, "character"), outfit)
@@ -56,6 +64,14 @@ class Lexicon:
 
     cast: tuple[str, ...]
     vocabulary: Vocabulary | None = None  # None: any words
+
+    def with_guests(self, names: Iterable[str]) -> "Lexicon":
+        cast = self.cast
+        for name in names:
+            if self.vocabulary:
+                self.vocabulary.check_free(name)
+            cast += () if name.casefold() in map(str.casefold, cast) else (name,)
+        return Lexicon(cast, self.vocabulary and replace(self.vocabulary, characters=cast))
 
 
 def _spell(phrase: str, known: Collection[str], kind: str, hint: str = "") -> str:

@@ -53,11 +53,11 @@ def head_of(cards: Sequence[Card]) -> str | None:
 
 def script_of(turns: Sequence[Turn], seed: int | None, lock: bool = False) -> Script:
     """The lines that lead to these turns again."""
-    lines = [Line(turn.line or turn.instruction, fields=turn.fields) for turn in turns]
+    lines = [Line(turn.as_written, fields=turn.fields) for turn in turns]
     script = []
     for line, turn, usual in zip(lines, turns, line_seeds(lines, seed or 0), strict=True):
         if lock or turn.origin:
-            script.append(replace(line, lock=turn.origin or turn.id))
+            script.append(replace(line, lock=turn.owner))
         else:
             script.append(line if turn.seed == usual else replace(line, seed=turn.seed))
     return tuple(script)
@@ -99,11 +99,11 @@ class _Tree:
 
 
 def _with_former_turns(cards: list[Card], latest: dict[int, Turn]) -> list[Card]:
-    shown = {card.turn.origin or card.turn.id for card in cards if card.turn}
+    shown = {card.turn.owner for card in cards if card.turn}
     spare = defaultdict(list)
     for turn in latest.values():  # from the last, so that `pop` gives the first
-        if (turn.origin or turn.id) not in shown:
-            spare[turn.line or turn.instruction].append(turn)
+        if turn.owner not in shown:
+            spare[turn.as_written].append(turn)
 
     def former(card: Card) -> Turn | None:
         if card.turn or not card.line:

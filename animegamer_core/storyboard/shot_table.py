@@ -27,7 +27,7 @@ def _cells(cut: Cut) -> dict[str, object]:
     cells |= {"shot": cut.label, "seed": turn.seed, "lock": turn.origin}
     cells |= {name: value for name, value, _ in cut.stats}
     cells |= {"clip": take and f"turns/{take.file}", "take seed": take and take.seed}
-    cells |= _instruction_cells(turn.line or turn.instruction)
+    cells |= _instruction_cells(turn.as_written)
     return {name: cell for name, cell in cells.items() if cell is not None}
 
 

@@ -4,13 +4,18 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from ..errors import AnimeGamerError, listed
+from ..media.flow import flow_profile
 from ..media.pictures import Pixels
 from ..media.video import read_video
 from ..story.labels import Labels
 from ..story.stats import MAX_HISTORY
 from ..story.table import TABLE_FILE, read_table
 from ..weights.spec import WorldSpec
+
+_MEASURED_CLIPS = 24
 
 
 class Dataset:
@@ -47,6 +52,22 @@ class Dataset:
         for slot, member in enumerate(labels.cast):
             facts += [f"name {slot} {member.name}", f"outfit {slot} {member.outfit}"]
         return tuple(facts)
+
+    def measured_flow(self) -> dict[str, dict[int, tuple[float, ...]]]:
+        """For `WorldSpec`. Without a vocabulary, no two clips need have the same action."""
+        groups: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for row in self.turns:
+            action = self.action(row) if self.spec.vocabulary else ""
+            groups[action][self.labels[row].motion].append(row)
+
+        def typical(rows: list[int]) -> tuple[float, ...]:
+            profiles = [flow_profile(self.frames(row)) for row in rows[:_MEASURED_CLIPS]]
+            return tuple(np.median(profiles, axis=0).round(2).tolist())
+
+        return {
+            action: {level: typical(levels[level]) for level in sorted(levels)}
+            for action, levels in groups.items()
+        }
 
     @cached_property
     def same_scene(self) -> dict[int, list[int]]:

@@ -10,31 +10,21 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..models.shot_encoder import ShotProjection
-from ..sampling.schedule import TIMESTEPS, training_signal
 from ..weights import parts
+from .denoising import Denoising
 from .encoder_phase import ideal_shots
-from .objective import Objective
 from .predictor_phase import answerable_turns, guess_windows
-from .workshop import Workshop
+from .workshop import Workshop, WorldPhase
 
-_SIGNAL = torch.from_numpy(training_signal()).float()
-_UNCONDITIONAL_SHARE = 0.03
 _SHOT_NOISE = 0.25
 _PREDICTED_SHARE = 0.3
 _ADAPT_WINDOWS = 1500
 
 
-def estimate_clean(shop: Workshop, rows: Sequence[int], shots: Tensor, timesteps: Tensor) -> Tensor:
-    """Noises the clips of `rows`, and gives what the denoiser makes of them."""
+def denoising(shop: Workshop, rows: Sequence[int]) -> Denoising:
     clean = shop.latents[rows].to(shop.device, torch.float32)
-    signal = _SIGNAL[timesteps].to(shop.device).view(-1, 1, 1, 1, 1)
-    spread = (1 - signal**2).sqrt()
-    noisy = signal * clean + spread * torch.randn_like(clean)
-    table = next(iter(shop.spec.flow_tables.values()))
-    flows = clean.new_tensor([table[shop.dataset.labels[row].motion - 1] for row in rows])
-    denoiser = shop.module(parts.DENOISER)
-    output: Tensor = denoiser(noisy, timesteps.to(shop.device), shots, flows).float()
-    return output if shop.spec.denoiser.prediction == "x0" else signal * noisy - spread * output
+    levels = [shop.dataset.labels[row].motion for row in rows]
+    return Denoising(shop.module(parts.DENOISER), shop.spec, clean, levels)
 
 
 def travel_weights(shop: Workshop) -> dict[int, float]:
@@ -50,7 +40,7 @@ def travel_weights(shop: Workshop) -> dict[int, float]:
     return weights
 
 
-class DecoderPhase(Objective):
+class DecoderPhase(WorldPhase):
     def __init__(self, shop: Workshop) -> None:
         super().__init__(shop)
         self.denoiser = shop.module(parts.DENOISER)
@@ -70,19 +60,9 @@ class DecoderPhase(Objective):
         return self.shop.shots(rows, [random.choice(same_scene[row]) for row in rows]).float()
 
     def _denoising_loss(self, rows: Sequence[int], shots: Tensor) -> Tensor:
-        shop, chance = self.shop, torch.rand_like(shots[:, :1, :1])
         with torch.no_grad():
-            nothing = shop.module(parts.PROJECTION).unconditional(shop.device, torch.float32)
-        shots = shots + _SHOT_NOISE * torch.rand_like(chance) * torch.randn_like(shots)
-        shots = torch.where(chance < _UNCONDITIONAL_SHARE, nothing.float(), shots)
-        # Who stands where is settled while the noise is still heavy, so most samples are there.
-        evenly = (torch.arange(len(rows)) + torch.rand(len(rows))) / len(rows)
-        timesteps = ((TIMESTEPS - 1) * (1 - evenly**1.5)).round().long()
-        estimate = estimate_clean(shop, rows, shots, timesteps)
-        # Errors at the noisiest steps are mostly chance, which no training removes.
-        weight = (0.2 + 4 * _SIGNAL[timesteps]).clamp(max=1).to(shop.device)
-        errors = (estimate - shop.latents[rows].to(estimate)).square().flatten(1).mean(1)
-        return (weight * errors).mean()
+            nothing = self.shop.module(parts.PROJECTION).unconditional(shots.device, torch.float32)
+        return denoising(self.shop, rows).loss(shots, nothing, _SHOT_NOISE)
 
 
 class JointPhase(DecoderPhase):
@@ -128,8 +108,8 @@ class AdaptPhase(DecoderPhase):
         self.predicted: dict[int, Tensor] = {}
         for start in range(0, len(lasts), 16):
             windows = [[*earlier[row], row] for row in lasts[start : start + 16]]
-            guesses = guess_windows(self.shop, windows, noise=0)
-            self.predicted |= zip(guesses.rows, guesses.shots.cpu(), strict=True)
+            rows, guesses = guess_windows(self.shop, windows, noise=0)
+            self.predicted |= zip(rows, guesses.shots.cpu(), strict=True)
         self.predicted_rows = list(self.predicted)
         weights = travel_weights(self.shop)
         self.predicted_odds = list(accumulate(weights[row] for row in self.predicted_rows))
@@ -142,6 +122,4 @@ class AdaptPhase(DecoderPhase):
         with torch.no_grad():
             guessed = torch.stack([self.predicted[row] for row in predicted]).to(self.shop.device)
             shots = torch.cat([guessed, self._encoded(encoded, random)])
-        order = random.sample(range(batch), batch)  # timesteps are dealt out by position
-        rows = predicted + encoded
-        return {"denoise": self._denoising_loss([rows[index] for index in order], shots[order])}
+        return {"denoise": self._denoising_loss(predicted + encoded, shots)}

@@ -10,8 +10,7 @@ from torch.nn import functional as F
 
 from ..files import digest
 from ..weights import parts
-from .objective import Objective
-from .workshop import STILLS_PER_CLIP, Workshop
+from .workshop import STILLS_PER_CLIP, Workshop, WorldPhase
 
 
 @cache
@@ -37,7 +36,7 @@ def ideal_shots(shop: Workshop, rows: Sequence[int]) -> Tensor:
     return F.layer_norm(torch.cat([text, image], dim=1), (size.width,)).to(shop.device)
 
 
-class WarmupPhase(Objective):
+class WarmupPhase(WorldPhase):
     def __init__(self, shop: Workshop) -> None:
         super().__init__(shop)
         self.text_encoder = shop.module(parts.TEXT_ENCODER)

@@ -1,72 +1,37 @@
-"""Trains the predictor: cross-entropy on the four states, squared error on the shot."""
+"""Trains a world's predictor, on the stories of its dataset."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from random import Random
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
-from ..models.prompt import BOS, STATES, STRENGTHS, TokenTree
 from ..weights import parts
-from .objective import Objective
-from .workshop import Workshop
-
-_HISTORY_NOISE = 0.3  # in play, history is the predictor's own imperfect shots
-_SHOT_WEIGHT = 4.0
+from .forecasting import HISTORY_NOISE, Guesses, Lesson, guess
+from .workshop import Workshop, WorldPhase
 
 
-@dataclass(frozen=True)
-class Guesses:
-    rows: list[int]
-    shots: Tensor
-    logits: Tensor  # [rows, states, strengths]
-
-
-def true_states(shop: Workshop, row: int) -> tuple[int, ...]:
-    labels = shop.dataset.labels[row]
-    return labels.changes.states(labels.motion)
-
-
-def guess_windows(shop: Workshop, windows: Sequence[Sequence[int]], noise: float) -> Guesses:
-    """Predicts each turn of each window from the turns before it, all in one forward pass.
+def guess_windows(
+    shop: Workshop, windows: Sequence[Sequence[int]], noise: float
+) -> tuple[list[int], Guesses]:
+    """The rows that were asked about, and the guesses.
 
     A turn that depends on more history than its window gives it is only read, not asked about:
     the predictor would learn to make up what it can't know.
     """
-    predictor, dataset = shop.module(parts.PREDICTOR), shop.dataset
-    grammar, reading = predictor.grammar, shop.spec.predictor.readings[0]
-    trees: list[TokenTree] = []
-    asked, shot_places, state_places = [], [], []
+    asked, lessons = [], []
     for window in windows:
         with torch.no_grad():
             shots = shop.shots(window, window)
-            shots = shots + noise * torch.rand_like(shots[:, :1, :1]) * torch.randn_like(shots)
-        tree = TokenTree()
-        run = tree.add([BOS], None)
-        for history, row in enumerate(window):
-            text = shop.tokenizer.instruction(str(dataset.labels[row].instruction))
-            answers = grammar.answers(true_states(shop, row))
-            run = tree.add(grammar.opening(text), run)
-            if dataset.labels[row].memory <= history:
-                read = predictor.add_shot_queries(tree, run, reading)
-                # A state is read just before its value, and each answer is three tokens.
-                last = tree.add(grammar.tail() + answers[: 3 * (len(STATES) - 1)], run).stop - 1
-                asked.append((len(trees), row))
-                shot_places.append(range(read.start, read.stop))
-                state_places.append(range(last - 3 * (len(STATES) - 1), last + 1, 3))
-            if history + 1 < len(window):
-                run = tree.add(grammar.tail() + answers, run, shot=shots[history])
-        trees.append(tree)
+        lessons.append([_lesson(shop, row, shots[at], at) for at, row in enumerate(window)])
+        asked += [row for row, lesson in zip(window, lessons[-1], strict=True) if lesson.asked]
+    return asked, guess(shop.module(parts.PREDICTOR), lessons, shop.device, noise)
 
-    hidden = predictor(trees, shop.device)
-    which = torch.tensor([[tree] for tree, _ in asked])
-    return Guesses(
-        [row for _, row in asked],
-        predictor.shot_out(hidden[which, torch.tensor(shot_places)]).float(),
-        predictor.strength_head(hidden[which, torch.tensor(state_places)]).float(),
-    )
+
+def _lesson(shop: Workshop, row: int, shot: Tensor, history: int) -> Lesson:
+    labels = shop.dataset.labels[row]
+    text = shop.tokenizer.instruction(str(labels.instruction))
+    return Lesson(text, shot, labels.changes.states(labels.motion), labels.memory <= history)
 
 
 def answerable_turns(shop: Workshop) -> list[int]:
@@ -74,7 +39,7 @@ def answerable_turns(shop: Workshop) -> list[int]:
     return [row for row in dataset.turns if dataset.labels[row].memory <= len(dataset.earlier[row])]
 
 
-class PredictorPhase(Objective):
+class PredictorPhase(WorldPhase):
     def __init__(self, shop: Workshop) -> None:
         super().__init__(shop)
         self.predictor = shop.module(parts.PREDICTOR)
@@ -92,14 +57,5 @@ class PredictorPhase(Objective):
         _ = self.shop.features
 
     def forward(self, batch: int, random: Random) -> dict[str, Tensor]:
-        shop = self.shop
-        guesses = guess_windows(shop, random.choices(self.windows, k=batch), _HISTORY_NOISE)
-        with torch.no_grad():
-            shots = shop.shots(guesses.rows, guesses.rows).float()
-        states = torch.tensor([true_states(shop, row) for row in guesses.rows], device=shop.device)
-        return {
-            "shot": _SHOT_WEIGHT * F.mse_loss(guesses.shots, shots),
-            "states": F.cross_entropy(
-                guesses.logits.flatten(0, 1), states.flatten() - STRENGTHS[0]
-            ),
-        }
+        _, guesses = guess_windows(self.shop, random.choices(self.windows, k=batch), HISTORY_NOISE)
+        return guesses.losses()

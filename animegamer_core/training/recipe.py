@@ -59,8 +59,8 @@ DEFAULT = Recipe(
         "decoder": Budget(2600, 48, 2e-3),
         "predictor": Budget(2000, 12, 2e-3),
         "sharpen": Budget(2500, 2048, 3e-3),
-        "polish": Budget(800, 2560, 2e-3),
-        "adapt": Budget(1000, 48, 1.2e-3),
+        "adapt": Budget(3800, 48, 1.5e-3),
+        "polish": Budget(3000, 2048, 2.5e-3),
     },
 )
 

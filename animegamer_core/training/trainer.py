@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from random import Random
@@ -12,7 +12,6 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.optim import Optimizer
-from tqdm import tqdm
 
 from ..errors import AnimeGamerError
 from ..files import digest
@@ -23,7 +22,6 @@ from .recipe import Budget
 
 _WARMUP_STEPS = 60
 _DECAY_SHARE = 0.6
-_MUON_MIN_SIDE = 64
 
 
 class Checkpoint:
@@ -32,30 +30,35 @@ class Checkpoint:
     def __init__(self, path: Path) -> None:
         self.path = path
         fix = "Delete it to train this phase again."
-        self._saved = load_tensors(path, fix) if path.exists() else {}
+        saved = load_tensors(path, fix) if path.exists() else {}
+        # Cloned, because Windows can't replace a file that is mapped.
+        self._saved = {key: tensor.clone() for key, tensor in saved.items()}
         self.step = int(self._saved.get("step", 0))
+        self.losses: list[float] = self._saved.get("losses", torch.empty(0)).tolist()  # by step
 
     def _section(self, prefix: str) -> dict[str, Tensor]:
         items = self._saved.items()
         return {key.removeprefix(prefix): value for key, value in items if key.startswith(prefix)}
 
     def restore_weights(self, objective: Objective) -> None:
-        objective.load_state_dict(self._section("weights."))
+        objective.restore(self._section("weights."))
 
     def restore_optimisers(self, optimisers: list[Optimizer]) -> None:
         for number, optimiser in enumerate(optimisers):
             state: dict[int, dict[str, Tensor]] = defaultdict(dict)
             for key, value in self._section(f"optimiser{number}.").items():
                 index, name = key.split(".")
-                state[int(index)][name] = value.clone()
+                state[int(index)][name] = value
             optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
 
     def save(self, objective: Objective, optimisers: list[Optimizer], step: int) -> None:
-        tensors = {f"weights.{key}": value for key, value in objective.state_dict().items()}
+        tensors = {f"weights.{key}": value for key, value in objective.learnt().items()}
         for number, optimiser in enumerate(optimisers):
             for index, state in optimiser.state_dict()["state"].items():
                 tensors |= {f"optimiser{number}.{index}.{name}": state[name] for name in state}
-        save_tensors(self.path, {**tensors, "step": torch.tensor(step)})
+        save_tensors(
+            self.path, tensors | {"step": torch.tensor(step), "losses": torch.tensor(self.losses)}
+        )
 
 
 def run_phase(
@@ -64,8 +67,10 @@ def run_phase(
     checkpoint: Checkpoint,
     accelerator: Accelerator,
     save_seconds: float,
+    report: Callable[[int, dict[str, float]], None],
+    seed: str,
 ) -> None:
-    name = checkpoint.path.stem
+    """`report` gets the number of steps done and the last one's losses, and may raise to stop."""
     with accelerator.main_process_first():
         objective.prepare()
     if checkpoint.step:
@@ -76,27 +81,20 @@ def run_phase(
     checkpoint.restore_optimisers(optimisers)
     model, *optimisers = accelerator.prepare(objective.train(), *optimisers)
 
-    steps = tqdm(
-        range(checkpoint.step, budget.steps),
-        name,
-        initial=checkpoint.step,
-        total=budget.steps,
-        mininterval=5,
-        disable=not accelerator.is_main_process,
-    )
-    running: dict[str, float] = {}
+    batch = -(-budget.batch // accelerator.num_processes)
     saved_at = time.monotonic()
-    for step in steps:
+    for step in range(checkpoint.step, budget.steps):
         # Seeded by the step, so a resumed run draws what an unbroken one would have.
-        seed = int(digest(name, step, accelerator.process_index), 16)
-        torch.manual_seed(seed)
+        step_seed = int(digest(seed, step, accelerator.process_index), 16)
+        torch.manual_seed(step_seed)
         with _quick_attention(accelerator):
-            losses = model(budget.batch, Random(seed))
+            losses = model(batch, Random(step_seed))
         total = torch.stack(list(losses.values())).sum()
-        if not total.isfinite():
+        overall = accelerator.reduce(total.detach(), "mean")
+        if not overall.isfinite():
             raise AnimeGamerError(
-                f"The {name} phase diverged at step {step}. Lower its learning_rate in "
-                "recipe.json and run again; it resumes from the last checkpoint."
+                f"The {checkpoint.path.stem} phase diverged at step {step}. Train without fp16, "
+                "or for a world, lower its learning_rate in recipe.json."
             )
         accelerator.backward(total)
         accelerator.clip_grad_norm_(objective.parameters(), 1.0)
@@ -106,13 +104,12 @@ def run_phase(
             optimiser.step()
             optimiser.zero_grad()
 
-        for key, loss in losses.items():
-            running[key] = 0.98 * running.get(key, loss.item()) + 0.02 * loss.item()
-        steps.set_postfix(running, refresh=False)
+        checkpoint.losses.append(overall.item())
         due = time.monotonic() - saved_at >= save_seconds or step + 1 == budget.steps
         if due and accelerator.is_main_process:
             checkpoint.save(objective, optimisers, step + 1)
             saved_at = time.monotonic()
+        report(step + 1, {key: loss.item() for key, loss in losses.items()})
     accelerator.wait_for_everyone()
     accelerator.free_memory()
     objective.eval()
@@ -123,18 +120,21 @@ def _optimisers(objective: Objective) -> list[Optimizer]:
     matrices = {
         id(module.weight)
         for module in objective.modules()
-        if isinstance(module, nn.Linear) and min(module.weight.shape) >= _MUON_MIN_SIDE
+        if isinstance(module, nn.Linear) and min(module.weight.shape) >= objective.muon_min_side
     }
     trained = [parameter for parameter in objective.parameters() if parameter.requires_grad]
     rest = [parameter for parameter in trained if id(parameter) not in matrices]
-    optimisers: list[Optimizer] = [torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0)]
+    optimisers: list[Optimizer] = []
+    if rest:
+        optimisers.append(torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0))
     if large := [parameter for parameter in trained if id(parameter) in matrices]:
         optimisers.append(Muon(large))
     return optimisers
 
 
 def _learning_rate(step: int, budget: Budget) -> float:
-    warming, cooling = (step + 1) / _WARMUP_STEPS, (1 - step / budget.steps) / _DECAY_SHARE
+    warming = (step + 1) / min(_WARMUP_STEPS, budget.steps / 8)
+    cooling = (1 - step / budget.steps) / _DECAY_SHARE
     return budget.learning_rate * min(warming, 1, cooling)
 
 

@@ -22,6 +22,7 @@ from ..weights.parts import M, Part
 from ..weights.tensors import load_tensors, save_tensors
 from ..weights.tokenizer import PREDICTOR_TOKENIZER, Tokenizer
 from .dataset import Dataset
+from .objective import Objective
 
 STILLS_PER_CLIP = 2
 _CHUNK = 64
@@ -108,6 +109,14 @@ class Workshop:
         if not path.exists():
             save_tensors(path, {"all": self.for_all_rows(name, compute)})
         return load_tensors(path, "Delete it, and it is made again.")["all"]
+
+
+class WorldPhase(Objective):
+    """The networks that it only reads stay in the workshop."""
+
+    def __init__(self, shop: Workshop) -> None:
+        super().__init__()
+        self.shop = shop
 
 
 def _weights_digest(module: nn.Module) -> str:

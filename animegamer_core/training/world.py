@@ -1,10 +1,12 @@
 """Trains a whole world from a dataset folder, phase by phase."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from accelerate import Accelerator, DistributedDataParallelKwargs
+from tqdm import tqdm
 
 from ..errors import AnimeGamerError, listed, quoted
 from ..files import digest, fingerprint, write_bytes, write_record
@@ -19,16 +21,15 @@ from .codec_phases import CodecPhase, PolishPhase, SharpenPhase
 from .dataset import Dataset
 from .decoder_phases import AdaptPhase, DecoderPhase, JointPhase
 from .encoder_phase import WarmupPhase
-from .objective import Objective
 from .predictor_phase import PredictorPhase
 from .recipe import read_recipe
 from .trainer import Checkpoint, run_phase
-from .workshop import Workshop
+from .workshop import Workshop, WorldPhase
 
 
 @dataclass(frozen=True)
 class Phase:
-    objective: type[Objective]
+    objective: type[WorldPhase]
     after: tuple[str, ...] = ()  # every phase that it builds on
 
 
@@ -40,8 +41,8 @@ PHASES = {
     "decoder": Phase(DecoderPhase, _ENCODED),
     "predictor": Phase(PredictorPhase, _ENCODED),
     "sharpen": Phase(SharpenPhase, ("codec",)),
-    "polish": Phase(PolishPhase, (*_ENCODED, "decoder", "sharpen")),
     "adapt": Phase(AdaptPhase, (*_ENCODED, "decoder", "predictor")),
+    "polish": Phase(PolishPhase, (*_ENCODED, "decoder", "predictor", "sharpen", "adapt")),
 }
 
 
@@ -72,8 +73,24 @@ def train_world(
         if checkpoint.step >= budget.steps:
             checkpoint.restore_weights(objective)
         else:
-            run_phase(objective, budget, checkpoint, accelerator, save_seconds)
+            with _bar(name, checkpoint.step, budget.steps, accelerator.is_main_process) as report:
+                run_phase(objective, budget, checkpoint, accelerator, save_seconds, report, name)
     return write_world(shop, out) if wanted == set(PHASES) and accelerator.is_main_process else None
+
+
+@contextmanager
+def _bar(
+    name: str, done: int, total: int, shown: bool
+) -> Iterator[Callable[[int, dict[str, float]], None]]:
+    running: dict[str, float] = {}
+
+    def report(_step: int, losses: dict[str, float]) -> None:
+        running.update({k: 0.98 * running.get(k, loss) + 0.02 * loss for k, loss in losses.items()})
+        bar.set_postfix(running, refresh=False)
+        bar.update()
+
+    with tqdm(desc=name, initial=done, total=total, mininterval=5, disable=not shown) as bar:
+        yield report
 
 
 def _fitted(spec: WorldSpec, pieces: int) -> WorldSpec:
@@ -111,5 +128,7 @@ def write_world(shop: Workshop, out: Path) -> World:
     for name in (PREDICTOR_TOKENIZER, ACTION_TOKENIZER):
         write_bytes(out / name, (shop.folder / PREDICTOR_TOKENIZER).read_bytes())
     preview = fit_preview(shop.codec, shop.latents[:512].to(shop.device).float())
-    write_record(out / SPEC_FILE, replace(shop.spec, shot_space=shot_space(out), preview=preview))
+    flow = shop.dataset.measured_flow()
+    spec = replace(shop.spec, shot_space=shot_space(out), preview=preview, measured_flow=flow)
+    write_record(out / SPEC_FILE, spec)
     return World.open(out)

@@ -49,6 +49,8 @@ class WorldSpec:
     fps: Annotated[int, Field(ge=1)] = 8
     display_scale: Annotated[int, Field(ge=1, le=16)] = 1
     flow_tables: dict[str, FlowTable] = field(default_factory=lambda: dict(FLOW_TABLES))
+    # The typical flow from each frame to the next, by action and then by level.
+    measured_flow: dict[str, dict[int, tuple[float, ...]]] = field(default_factory=dict)
     guidance: float = 6.0
     default_quality: Quality = "reference"
     vocabulary: Vocabulary | None = None  # None: any words
@@ -64,6 +66,11 @@ class WorldSpec:
     def frame_size(self) -> tuple[int, int]:
         """Height and width, before the display scale."""
         return self.latent.height * vae.PIXELS_PER_LATENT, self.latent.width * vae.PIXELS_PER_LATENT
+
+    def flow(self, motion: int, table: str = "") -> float:
+        """The predictor can name levels outside 1 to 5. The original plays those as 5."""
+        levels = self.flow_tables[table or next(iter(self.flow_tables))]
+        return levels[motion - 1 if 1 <= motion <= 4 else -1]
 
     def action_text(self, motion: str) -> str:
         """What the shot encoder is told about an instruction's Motion."""

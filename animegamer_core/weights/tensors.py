@@ -1,10 +1,11 @@
 """Safetensors files: written in shards so that memory stays low, and checked when read."""
 
 import errno
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
@@ -14,20 +15,33 @@ from ..files import atomic_path
 _SHARD_BYTES = 256 << 20
 
 
-def save_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
+def save_tensors(
+    path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None
+) -> None:
     # Cloned, because checkpoints hold views into one flat storage.
     owned = {key: tensor.detach().cpu().contiguous().clone() for key, tensor in tensors.items()}
     with atomic_path(path) as scratch:
         try:
-            save_file(owned, scratch)
+            save_file(owned, scratch, metadata)
         except SafetensorError as error:
             full = "os error 28" in str(error) or "os error 112" in str(error)  # POSIX, Windows
             raise OSError(errno.ENOSPC if full else errno.EIO, first_line(error)) from error
 
 
 def load_tensors(path: Path, fix: str) -> dict[str, Tensor]:
-    try:
+    with _explained_damage(path, fix):
         return load_file(path)
+
+
+def read_metadata(path: Path, fix: str) -> dict[str, str]:
+    with _explained_damage(path, fix), safe_open(path, "pt") as file:
+        return dict(file.metadata() or {})
+
+
+@contextmanager
+def _explained_damage(path: Path, fix: str) -> Iterator[None]:
+    try:
+        yield
     except (SafetensorError, OSError) as error:
         raise AnimeGamerError(
             f"{path} is cut short or damaged ({first_line(error)}). {fix}"

@@ -1,6 +1,6 @@
 """A world folder: world.json, tokenizers and safetensors."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from ..files import digest, fingerprint, read_record
 from ..story.instruction import Instruction, parse_instruction
 from ..story.shot import Shot
 from ..story.vocabulary import Lexicon
+from .lora.character import Character, Characters, appearing
 from .parts import PLAY_PARTS, PROJECTION, TIED_KEYS, M, Part, stored_tensors
 from .spec import WORLD_FORMAT, WorldSpec
 from .tensors import check_shapes, load_tensors, shard_paths
@@ -29,6 +30,7 @@ class World:
 
     folder: Path
     spec: WorldSpec
+    characters: Characters = ()
 
     @classmethod
     def open(cls, folder: Path) -> "World":
@@ -41,7 +43,7 @@ class World:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with anything that would change a turn. The encoders may arrive later."""
+        """Changes with anything but characters that would change a turn. Encoders come later."""
         shards = [path for part in PLAY_PARTS for path in shard_paths(self.folder, part.name)]
         spec = self.spec
         sizes = [asdict(size) for size in (spec.predictor, spec.denoiser, spec.latent, spec.codec)]
@@ -58,18 +60,41 @@ class World:
 
     @cached_property
     def lexicon(self) -> Lexicon:
-        if vocabulary := self.spec.vocabulary:
-            return Lexicon(vocabulary.characters, vocabulary)
-        named = (name for text in self.spec.examples for name in parse_instruction(text).names)
-        return Lexicon(tuple(dict.fromkeys(named)))
+        vocabulary, examples = self.spec.vocabulary, map(parse_instruction, self.spec.examples)
+        named = (name for example in examples for name in example.names)
+        own = Lexicon(vocabulary.characters if vocabulary else (*dict.fromkeys(named),), vocabulary)
+        return own.with_guests(each.name for each in self.characters if not each.always)
+
+    def with_character(self, character: Character) -> "World":
+        if self.spec.vocabulary and not character.always:
+            self.spec.vocabulary.check_free(character.name)
+        return replace(self, characters=(*self.characters, character))
+
+    def characters_in(self, shot: Shot) -> Characters:
+        loaded = {each.name for each in self.characters}
+        if missing := [name for name in shot.guests if name not in loaded]:
+            raise AnimeGamerError(
+                f"This shot has {quoted(missing[0])} in it, but this node's world doesn't. Take "
+                "its world from the last Load Character, not from Load World."
+            )
+        return appearing(self.characters, shot.cast)
 
     def resolve(self, text: str) -> Instruction:
         """The instruction as this world will play it."""
-        instruction, vocabulary = parse_instruction(text), self.spec.vocabulary
+        instruction, vocabulary = parse_instruction(text), self.lexicon.vocabulary
         return vocabulary.resolve(instruction) if vocabulary else instruction
 
+    def prompt_tokens(self, instruction: Instruction) -> list[int]:
+        """For the predictor, which knows a renamed character by the name it was trained with."""
+        known = {c.name.casefold(): c.trained_as for c in self.characters if c.trained_as}
+        cast = [replace(m, name=known.get(m.name.casefold(), m.name)) for m in instruction.cast]
+        if tuple(cast) != instruction.cast:
+            instruction = replace(instruction, character=" and ".join(map(str, cast)))
+        return self.tokenizer.instruction(str(instruction))
+
     def shot(self, values: Tensor, cast: tuple[str, ...]) -> Shot:
-        return Shot(values.float().cpu(), self.spec.shot_space, self.spec.name, cast)
+        guests = tuple(each.name for each in appearing(self.characters, cast))
+        return Shot(values.float().cpu(), self.spec.shot_space, self.spec.name, cast, guests)
 
     def check_shot(self, shot: Shot, what: str, fix: str) -> None:
         size = self.spec.shot

@@ -1,0 +1,32 @@
+"""animegamer dataset"""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from ..footage.making import Options, make_dataset
+from ..footage.record import SHEET_FILE
+from ..story.lists.shot_list import MAX_BYTES
+from ..story.table import TABLE_FILE
+from ..story.text_files import read_text
+from .bars import Bars
+from .options import chosen_device, open_world
+from .report import Report
+
+
+def run(options: Namespace) -> Report:
+    out = options.out.absolute()
+    labels = read_text(options.labels, MAX_BYTES).text if options.labels else ""
+    asked = Options(options.name, labels, options.labeller, options.fit, chosen_device(options))
+    with Bars() as progress:
+        made = make_dataset(open_world(options), options.footage.absolute(), out, asked, progress)
+    return Report(
+        {
+            "table": str(out / TABLE_FILE),
+            "sheet": str(out / SHEET_FILE),
+            "clips": [asdict(clip) for clip in made.clips],
+            "dropped": [asdict(each) for each in made.dropped],
+            "cuts": made.cuts,
+            "remarks": made.remarks,
+        },
+        [*made.summary(), f"Look at {out / SHEET_FILE}, and correct {out / TABLE_FILE}."],
+    )

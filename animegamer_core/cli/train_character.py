@@ -1,0 +1,48 @@
+"""animegamer train character"""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from ..training.character.job import Job
+from ..training.character.plan import plan_for
+from ..training.character.run import (
+    PLOT_FILE,
+    SAMPLES_FOLDER,
+    Watcher,
+    accelerator_for,
+    train_character,
+)
+from .bars import Bars
+from .options import open_world
+from .report import Report
+
+
+def run(options: Namespace) -> Report:
+    world, out = open_world(options), options.out.absolute()
+    work: Path = options.work or out.with_name(f"{out.name}.work")
+    plan = plan_for(world, options.decoder_only).adjusted(options.steps, options.rank)
+    job = Job.read(world, options.dataset, options.name, plan, options.seed)
+    accelerator = accelerator_for(options.mixed_precision)
+    with Bars(shown=accelerator.is_main_process) as bars:
+        trained = train_character(job, out, work, accelerator, Watcher(bars), options.save_every)
+    speaks = accelerator.is_main_process
+    accelerator.end_training()
+    if not speaks:
+        sys.exit()
+    plot, samples = trained.folder / PLOT_FILE, trained.folder / SAMPLES_FOLDER
+    return Report(
+        {
+            "character": str(out),
+            "name": job.cast.name,
+            "clips": len(job.cast.instructions),
+            "processes": accelerator.num_processes,
+            "losses": trained.losses,
+            "plot": str(plot),
+            "samples": list(map(str, sorted(samples.glob("*.mp4")))),
+        },
+        [
+            f"{job.cast.name} is in {out}, trained on {len(job.cast.instructions)} clips.",
+            f"The loss plot, sample clips and checkpoints are in {trained.folder}.",
+        ],
+    )

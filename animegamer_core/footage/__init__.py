@@ -1,0 +1,1 @@
+"""From footage to a dataset: cuts, clips, motion levels and labels."""

@@ -1,0 +1,78 @@
+"""Finds the user's labels for each clip: those given, beside each file, or in the folder."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..errors import AnimeGamerError, listed, quoted
+from ..story.lists.shot_list import MAX_BYTES
+from ..story.text_files import read_text
+from ..story.vocabulary import Lexicon
+from .cutting import Span
+from .notes import Note, assign, read_notes
+from .sources import Source
+
+_SUFFIXES = (".txt", ".csv", ".tsv")
+_FOLDER_TABLES = ("labels", "metadata", "clips")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The text of one file, and the sources that it speaks for."""
+
+    title: str
+    text: str
+    sources: Sequence[Source]
+
+
+@dataclass
+class Labelling:
+    notes: dict[Span, Note] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+
+    def add(self, title: str, notes: Sequence[Note], spans: Sequence[Span]) -> None:
+        """A clip keeps the first note that it gets."""
+        groups: dict[str, list[Span]] = defaultdict(list)
+        by_file = any(note.file or note.start is not None for note in notes)
+        for span in spans:
+            groups[span.source.name if by_file else ""].append(span)
+        for name, group in groups.items():
+            own = [note for note in notes if note.is_for(name)]
+            try:
+                pairs = zip(group, assign(own, group), strict=True)
+            except AnimeGamerError as error:
+                self.remarks.append(f"{title} was not used{f' for {name}' * by_file}. {error}")
+            else:
+                self.notes = {span: note for span, note in pairs if note} | self.notes
+        if strays := {n.file for n in notes if n.file and not any(map(n.is_for, groups))}:
+            self.remarks.append(
+                f"{title} names no footage in: {listed(map(quoted, sorted(strays)), 3)}."
+            )
+
+
+def find_labels(footage: Path, sources: Sequence[Source]) -> list[Labels]:
+    """The most particular first."""
+    wanted: list[tuple[Path, Sequence[Source]]] = [
+        (source.path.with_name(stem + suffix), [source])
+        for source in sources
+        for stem in dict.fromkeys((source.path.stem, source.path.name))
+        for suffix in _SUFFIXES
+    ]
+    if footage.is_dir():
+        wanted += [
+            (footage / (stem + end), sources) for stem in _FOLDER_TABLES for end in _SUFFIXES
+        ]
+    return [
+        Labels(path.name, read_text(path, MAX_BYTES).text, covered)
+        for path, covered in wanted
+        if path.is_file()
+    ]
+
+
+def read_labels(labels: Labels, lexicon: Lexicon) -> list[Note]:
+    try:
+        return read_notes(labels.text, lexicon)
+    except AnimeGamerError as error:
+        hint = " If that is your own character, give their name." * ("the character" in str(error))
+        raise AnimeGamerError(f"{labels.title}: {error}{hint}") from error

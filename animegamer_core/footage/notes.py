@@ -1,0 +1,134 @@
+"""The labels that a user wrote for their footage: lines of text, or a table."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from ..errors import AnimeGamerError, listed, on_line, quoted
+from ..story.instruction import Instruction, parse_cast, parse_instruction
+from ..story.lists.shot_list import MAX_LINES, parse_list
+from ..story.script import LEVEL_FIELD, Line
+from ..story.spreadsheet import Sheet
+from ..story.stats import Changes
+from ..story.table import changes_in, whole_number
+from ..story.vocabulary import Lexicon
+from .cutting import Span
+
+_COLUMNS = {
+    "file": ("source", "file", "file name", "filename", "video", "image", "clip"),
+    "start": ("start", "in", "from"),
+    "end": ("end", "out", "to"),
+    "instruction": ("instruction", "prompt", "caption", "text", "description"),
+    "character": ("character", "who"),
+    "action": ("action",),
+    "background": ("background", "place", "location"),
+    "motion": ("motion", "motion level", "level"),
+    **{name: (name,) for name in ("stamina", "social", "entertainment")},
+}
+_NAMED = re.compile(r"character\s*[:：]\s*([^;；\n]{1,200})", re.I)
+_CLOCK = re.compile(r"(?:(\d{1,3}):)??(?:(\d{1,4}):)?(\d{1,6}(?:[.,]\d*)?)\s*s?")
+
+
+@dataclass(frozen=True)
+class Note:
+    instruction: Instruction | None
+    motion: int | None = None
+    changes: Changes | None = None
+    file: str = ""
+    start: float | None = None
+    end: float | None = None
+
+    def is_for(self, source: str) -> bool:
+        """By its path, its name or its stem."""
+        path = PurePosixPath(source.casefold())
+        return self.file.casefold() in ("", str(path), path.name, path.stem)
+
+
+def read_notes(text: str, lexicon: Lexicon) -> list[Note]:
+    if not (sheet := Sheet.find(text, _fit)):
+        script = parse_list(text).read(_with_cast(lexicon, _NAMED.findall(text))).script
+        return [Note(parse_instruction(line.instruction), _level(line)) for line in script]
+    if len(sheet.body) > MAX_LINES:
+        raise AnimeGamerError(f"The table is over {MAX_LINES:,} lines. Split the footage up.")
+    header = [_column(title) for title in sheet.header]
+    if twice := [name for name in header if name and header.count(name) > 1]:
+        raise AnimeGamerError(f"Two columns give the {twice[0]}. Remove one.")
+    notes = []
+    for line, cells in sheet.rows():
+        with on_line(line):
+            notes.append(_note(dict(zip(header, cells, strict=True)), lexicon))
+    return notes
+
+
+def assign(notes: Sequence[Note], spans: Sequence[Span]) -> list[Note | None]:
+    """A note for each span: by its times, or else in order, for each clip or for each scene."""
+    if all(note.start is not None for note in notes):
+        return [_at((span.start + span.end) / 2, notes) for span in spans]
+    scenes = list(dict.fromkeys((span.source.name, span.scene) for span in spans))
+    if len(notes) in (1, len(spans)):
+        return [notes[number % len(notes)] for number in range(len(spans))]
+    if len(notes) == len(scenes):
+        by_scene = dict(zip(scenes, notes, strict=True))
+        return [by_scene[span.source.name, span.scene] for span in spans]
+    raise AnimeGamerError(
+        f"There are {len(notes)} labels for {len(spans)} clips in {len(scenes)} scenes. Write one "
+        "for all, one for each scene or one for each clip, or use a table with a 'start' column."
+    )
+
+
+def _at(time: float, notes: Sequence[Note]) -> Note | None:
+    begun = [note for note in notes if (note.start or 0) <= time]
+    latest = max(begun, key=lambda note: note.start or 0, default=None)
+    return latest if latest and (latest.end is None or time < latest.end) else None
+
+
+def _column(title: str) -> str:
+    plain = " ".join(re.sub(r"\(.*\)", "", title).replace("_", " ").casefold().split())
+    return next((column for column, titles in _COLUMNS.items() if plain in titles), "")
+
+
+def _fit(titles: list[str]) -> int:
+    columns = set(map(_column, titles)) - {""}
+    says_what = columns & {"instruction", "action"} or {"character", "motion"} <= columns
+    return len(columns) if says_what else 0
+
+
+def _note(cells: dict[str, str], lexicon: Lexicon) -> Note:
+    if "action" not in cells and not cells.get("instruction") and "character" in cells:
+        cells["action"] = cells.pop("motion", "")  # as an instruction calls it
+    parts = {"character": "character", "motion": "action", "background": "background"}
+    given = (f"{label}: {cells[key]}" for label, key in parts.items() if cells.get(key))
+    text = " ".join((cells.get("instruction") or "; ".join(given)).split())
+    try:
+        lines = parse_list(text).read(_with_cast(lexicon, _NAMED.findall(text))).script
+    except AnimeGamerError as error:
+        raise AnimeGamerError(str(error).removeprefix("Line 1: ")) from error
+    return Note(
+        parse_instruction(lines[0].instruction) if lines else None,
+        whole_number(cells, "motion", 0, 1, 5) if cells.get("motion") else None,
+        changes_in(cells),
+        cells.get("file", "").replace("\\", "/").removeprefix("./"),
+        *(_seconds(cells.get(column, ""), column) for column in ("start", "end")),
+    )
+
+
+def _with_cast(lexicon: Lexicon, characters: Sequence[str]) -> Lexicon:
+    """Footage is of people whom the world doesn't know yet."""
+    members = (member for text in dict.fromkeys(characters) for member in parse_cast(text))
+    return lexicon.with_guests(member.name for member in members if member.name)
+
+
+def _level(line: Line) -> int | None:
+    return int(line.fields[LEVEL_FIELD]) if LEVEL_FIELD in line.fields else None
+
+
+def _seconds(text: str, column: str) -> float | None:
+    if not text:
+        return None
+    if not (found := _CLOCK.fullmatch(text)):
+        raise AnimeGamerError(
+            f"{column} is {quoted(text)}. Write it as {listed(('75.5', '1:15.5'))}."
+        )
+    hours, minutes, seconds = (float(part.replace(",", ".")) for part in found.groups("0"))
+    return 3600 * hours + 60 * minutes + seconds

@@ -1,0 +1,1 @@
+"""Trains a character: LoRAs for a finished world's denoiser, predictor and palette codec."""

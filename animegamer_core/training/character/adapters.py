@@ -1,0 +1,56 @@
+"""A frozen network with trainable LoRAs, through peft."""
+
+import re
+
+import torch
+from torch import Tensor, nn
+
+from ...weights.lora.updates import Update
+from ...weights.parts import CODEC, DENOISER, PREDICTOR, Part
+from ..objective import Objective
+
+_LAYERS: dict[Part[nn.Module], str] = {
+    DENOISER: r".*\.(to_[qkv]|to_out\.0|net\.0\.proj|net\.2)|proj_out",
+    PREDICTOR: r".*_proj|shot_out\.\d",
+    CODEC: r"(?!encoder\.).*",
+}
+_SAVED_DOWN = re.compile(r"network\.(.+)\.lora_A\.default\.weight")
+
+
+class Adapting(Objective):
+    """Trains the LoRAs of one network. Its checkpoints hold nothing else."""
+
+    muon_min_side = 1
+    part: Part[nn.Module]
+
+    def __init__(self, network: nn.Module, rank: int) -> None:
+        from peft import LoraConfig, inject_adapter_in_model
+
+        super().__init__()
+        layers = list(adapted_layers(network, self.part))
+        config = LoraConfig(r=rank, lora_alpha=rank, target_modules=layers)
+        self.network = inject_adapter_in_model(config, network)
+        for parameter in self.network.parameters():
+            if parameter.requires_grad:  # half precision would round small steps away
+                parameter.data = parameter.data.float()
+
+    def learnt(self) -> dict[str, Tensor]:
+        return {key: value for key, value in self.state_dict().items() if ".lora_" in key}
+
+
+def adapted_layers(network: nn.Module, part: Part[nn.Module]) -> dict[str, nn.Linear]:
+    return {
+        name: layer
+        for name, layer in network.named_modules()
+        if isinstance(layer, nn.Linear) and re.fullmatch(_LAYERS[part], name)
+    }
+
+
+def updates_in(learnt: dict[str, Tensor]) -> dict[str, Update]:
+    updates = {}
+    for key, down in learnt.items():
+        if found := _SAVED_DOWN.fullmatch(key):
+            updates[f"{found[1]}.weight"] = Update(down, learnt[key.replace("lora_A", "lora_B")])
+    if (shift := learnt.get("palette_shift")) is not None:
+        updates["palette"] = Update(torch.eye(3), shift)
+    return updates

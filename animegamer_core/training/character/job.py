@@ -1,0 +1,39 @@
+"""What to train. It is checked whole before any network is loaded."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from ...files import digest, fingerprint
+from ...models.sizes import PaletteCodecSize
+from ...story.table import TABLE_FILE
+from ...weights.world import World
+from ..dataset import Dataset
+from .cast import Cast
+from .plan import Plan
+
+
+@dataclass(frozen=True)
+class Job:
+    """Everything that decides the result. A run resumes only the very same job."""
+
+    world: World
+    dataset: Dataset
+    cast: Cast
+    plan: Plan
+    seed: int
+
+    @classmethod
+    def read(cls, world: World, folder: Path, name: str, plan: Plan, seed: int = 0) -> "Job":
+        world = replace(world, characters=())  # a LoRA must work by itself
+        dataset = Dataset(folder, world.spec)
+        if not isinstance(world.spec.codec, PaletteCodecSize):
+            plan = plan.without("colours", "polish")
+        return cls(world, dataset, Cast.of(dataset, world.lexicon, name), plan, seed)
+
+    @cached_property
+    def id(self) -> str:
+        folder = self.dataset.folder
+        files = [folder / TABLE_FILE, *(folder / row.clip for row in self.dataset.rows)]
+        content = list(map(fingerprint, files))
+        return digest(self.world.fingerprint, content, self.cast.name, asdict(self.plan), self.seed)

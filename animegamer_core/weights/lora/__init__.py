@@ -1,0 +1,1 @@
+"""LoRA files, ours and other people's, and the characters that they make."""
