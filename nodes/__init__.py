@@ -2,12 +2,14 @@
 
 from comfy_api.latest import ComfyExtension, io
 
+from .characters import LoadCharacter
 from .clips import DecodeShot, EncodeShot, MotionConditioning
 from .exports import ExportStory, StoryVideo, TurnFrames
 from .host import consent, desk, folders, library
 from .loop import LoopClose, LoopOpen
 from .scripts import LineField, Script
 from .stories import RecordTurn, Story
+from .training import MakeDataset, TrainCharacter
 from .turns import PredictTurn, UpdateStats
 from .worlds import LoadWorld, WorldModels
 
@@ -21,6 +23,7 @@ class AnimeGamer(ComfyExtension):
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
         return [
             *(LoadWorld, WorldModels),
+            *(LoadCharacter, MakeDataset, TrainCharacter),
             *(Story, RecordTurn),
             *(Script, LineField),
             *(PredictTurn, UpdateStats),

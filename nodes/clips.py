@@ -1,5 +1,7 @@
 """Nodes between shots and pictures."""
 
+from dataclasses import replace
+
 from comfy.model_patcher import ModelPatcher
 from comfy_api.latest import InputImpl, io
 from torch import Tensor
@@ -42,7 +44,7 @@ class EncodeShot(io.ComfyNode):
         video: videos.Video | None = None,
     ) -> io.NodeOutput:
         picture = videos.first_picture(video, image)
-        world.world = released.with_encoders(world.world)
+        world.world = replace(world.world, spec=released.with_encoders(world.world).spec)
         return io.NodeOutput(encode_shot(world.world, picture, action, world))
 
 
@@ -149,10 +151,10 @@ class DecodeShot(io.ComfyNode):
         model: ModelPatcher | None = None,
     ) -> io.NodeOutput:
         conditioning.check_empty_latent(world.world, latent)
-        conditions = decode.Conditions(
-            *(conditioning.unpack(world.world, each) for each in (positive, negative))
-        )
-        latents = sample_with_patches(world, model or world.model(), conditions, seed, quality)
-        path = folders.scratch_clip()
-        decode.write_clip(world.world, decode.decode_latents(world.world, latents, world), path)
+        characters = world.world.characters_in(conditioning.shot_of(world.world, positive))
+        toward, away = (conditioning.unpack(world.world, each) for each in (positive, negative))
+        conditions = decode.Conditions(toward, away, characters)
+        latents = sample_with_patches(world, model, conditions, seed, quality)
+        frames = decode.decode_latents(world.world, latents, world, characters)
+        decode.write_clip(world.world, frames, path := folders.scratch_clip())
         return io.NodeOutput(InputImpl.VideoFromFile(str(path)))

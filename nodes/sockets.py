@@ -11,8 +11,9 @@ SCRIPT = io.Custom("ANIMEGAMER_SCRIPT")  # story.lists.shot_list.ShotList
 SHOT = io.Custom("ANIMEGAMER_SHOT")  # story.shot.Shot
 CHANGES = io.Custom("ANIMEGAMER_CHANGES")  # story.stats.Effect
 STATS = io.Custom("ANIMEGAMER_STATS")  # story.stats.Stats
+DATASET = io.Custom("ANIMEGAMER_DATASET")  # the Path of its folder
 LOOP = io.Custom("ANIMEGAMER_LOOP")  # host.expansion.Lap
 
 
 def world_input() -> io.Input:
-    return WORLD.Input("world", tooltip="From Load World.")
+    return WORLD.Input("world", tooltip="From Load World, or the last Load Character.")

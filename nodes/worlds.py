@@ -3,6 +3,7 @@
 from comfy_api.latest import io
 
 from ..animegamer_core.story.shot import Shot
+from ..animegamer_core.weights.lora.character import appearing
 from ..animegamer_core.weights.world import STARTER_NAME
 from .host import folders, released
 from .host.native_vae import NativeVae
@@ -53,7 +54,9 @@ class WorldModels(io.ComfyNode):
             description="The world's decoder as a MODEL and a VAE, for KSampler and LoRA loaders.",
             inputs=[
                 world_input(),
-                SHOT.Input("shot", optional=True, tooltip="The shot that the model will draw."),
+                SHOT.Input(
+                    "shot", optional=True, tooltip="The shot to draw, for its characters' LoRAs."
+                ),
             ],
             outputs=[
                 io.Model.Output("model", "model", "For KSampler, or for Decode Shot once patched."),
@@ -63,6 +66,8 @@ class WorldModels(io.ComfyNode):
 
     @classmethod
     def execute(cls, world: HostedWorld, shot: Shot | None = None) -> io.NodeOutput:
+        characters = appearing(world.world.characters, ())
         if shot:
             world.world.check_shot(shot, "This shot", "Use one world for predicting and decoding.")
-        return io.NodeOutput(world.model(), NativeVae(world))
+            characters = world.world.characters_in(shot)
+        return io.NodeOutput(world.model(characters), NativeVae(world, characters))

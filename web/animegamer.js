@@ -5,6 +5,7 @@ import { element } from "./dom.js";
 import { ExportLink } from "./export_link.js";
 import { Filmstrip } from "./filmstrip.js";
 import { askBeforeJoining, rememberStories } from "./joining.js";
+import { Notes } from "./notes.js";
 import { Panel } from "./panel/panel.js";
 import { attach, followReports, showReports } from "./reports.js";
 import { StatBars } from "./stats.js";
@@ -14,6 +15,9 @@ const VIEWS = {
   AnimeGamerUpdateStats: { View: StatBars, output: "animegamer_stats" },
   AnimeGamerLoopClose: { View: Filmstrip, output: "animegamer_story" },
   AnimeGamerExportStory: { View: ExportLink, output: "animegamer_export" },
+  AnimeGamerLoadCharacter: { View: Notes, output: "animegamer_notes" },
+  AnimeGamerMakeDataset: { View: Notes, output: "animegamer_notes" },
+  AnimeGamerTrainCharacter: { View: Notes, output: "animegamer_notes" },
 };
 
 const WIRE_COLOURS = {
@@ -24,6 +28,7 @@ const WIRE_COLOURS = {
   ANIMEGAMER_CHANGES: "#f08a7a",
   ANIMEGAMER_STATS: "#e86bb8",
   ANIMEGAMER_LOOP: "#ffffff",
+  ANIMEGAMER_DATASET: "#9bd46a",
 };
 
 /** ComfyUI keeps an error's message behind a button, and ours say what to do. */
@@ -46,7 +51,7 @@ app.registerExtension({
     document.head.append(element("link", { rel: "stylesheet", href }));
     api.addEventListener("animegamer.consent", ({ detail }) => askConsent(detail));
     api.addEventListener("execution_error", ({ detail }) => explain(detail));
-    followReports(Object.values(VIEWS).map(({ output }) => output));
+    followReports([...new Set(Object.values(VIEWS).map(({ output }) => output))]);
     rememberStories();
   },
 

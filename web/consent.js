@@ -4,14 +4,14 @@ import { element } from "./dom.js";
 import { ask } from "./server.js";
 
 /** Asks before a model is downloaded. Agreeing tells the server, and runs the workflow again. */
-export async function askConsent({ subject, title, notice, licence }) {
+export async function askConsent({ subject, title, notice, licence, converts }) {
   document.querySelector(".animegamer-consent")?.close();
   const deleteSource = element("input", { type: "checkbox", checked: true });
   const link = { href: licence, target: "_blank", rel: "noreferrer" };
   const body = [
     bullets(notice),
     licence && element("p", {}, element("a", link, "Read the licence")),
-    element("label", {}, deleteSource, " Delete the downloaded files once they are converted"),
+    converts && element("label", {}, deleteSource, " Delete the downloaded files once they are converted"),
   ];
   const action = () => ask("consent", { subject, delete_source: deleteSource.checked });
   const buttons = [

@@ -27,7 +27,7 @@ export class Wiring {
       text: value(this.script, "text"),
       file: value(this.script, "file") ?? "",
       seed: value(this.open, "seed"),
-      world: this.#world(),
+      ...this.#words(),
     };
   }
 
@@ -106,13 +106,21 @@ export class Wiring {
     return upstream(node, input).find(is(kind)) ?? (all.length === 1 ? all[0] : undefined);
   }
 
-  #world() {
+  /** The world that reads the script, and the characters that are added to it. */
+  #words() {
     const predictor = this.#all("PredictTurn").find((node) => {
       const [source] = upstream(node, "instruction").filter((each) => !each.isVirtualNode);
       return source ? source === this.open : value(node, "instruction") === null;
     });
-    if (!predictor) return null;
-    return value(this.#feeding(predictor, "world", "LoadWorld"), "world") ?? "";
+    if (!predictor) return { world: null };
+    const chain = upstream(predictor, "world").reverse();
+    const whole = chain.some(is("LoadWorld")); // and not lost at a subgraph's edge
+    const guests = (whole ? chain : [...this.#nodes.keys()])
+      .filter((node) => is("LoadCharacter")(node) || is("TrainCharacter")(node))
+      .filter((node) => value(node, "applies") !== "always")
+      .map((node) => ({ file: value(node, "file") ?? "", name: value(node, "name") ?? "" }))
+      .filter(({ file, name }) => file || name);
+    return { world: value(this.#feeding(predictor, "world", "LoadWorld"), "world") ?? "", guests };
   }
 }
 

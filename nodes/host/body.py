@@ -24,6 +24,8 @@ OPEN, CLOSE = "AnimeGamerLoopOpen", "AnimeGamerLoopClose"
 _RECORD, _DECODE = "AnimeGamerRecordTurn", "AnimeGamerDecodeShot"
 _FIELD, _WORLD = "AnimeGamerLineField", "AnimeGamerLoadWorld"
 _PREDICT, _FRAMES = "AnimeGamerPredictTurn", "AnimeGamerTurnFrames"
+_CHARACTER, _TRAIN = "AnimeGamerLoadCharacter", "AnimeGamerTrainCharacter"
+_ENCODE = "AnimeGamerEncodeShot"
 _ALWAYS_RUN = (
     OPEN,
     CLOSE,
@@ -73,39 +75,46 @@ class Body:
         changed = IsChangedCache("", self.prompt, None)
         states = {n: await changed.get(n) for n in self.sources if self._has_state(n)}
 
+        guests = self._guests_by_line()
+
         @cache
-        def signature(identifier: str) -> str:
+        def signature(identifier: str, guest: str | None) -> str:
             if identifier == self.opener:
                 return OPEN
             node = self.prompt.get_node(identifier)
-            inputs = {name: describe(value) for name, value in _used_inputs(node).items()}
+            inputs = {name: describe(value, guest) for name, value in _used_inputs(node).items()}
             if node["class_type"] == _DECODE:
                 del inputs["quality"]
             return digest(node["class_type"], inputs, repr(states.get(identifier)))
 
-        def describe(value: object) -> object:
+        def describe(value: object, guest: str | None = None) -> object:
+            """As if the graph had no guest but that one."""
             if isinstance(value, list) and is_link(value):
-                return signature(value[0]), value[1]
+                if value[0] in guests and value[0] != guest:
+                    return describe(self.prompt.get_node(value[0])["inputs"]["world"], guest)
+                return signature(value[0], guest), value[1]
             if isinstance(value, str) and (file := folders.model_file(value)):
                 return fingerprint(file)
             return repr(value)
 
         qualities = [self._quality(inputs) for inputs in self._inputs_of(_DECODE)]
         fields = [inputs["field"] for inputs in self._inputs_of(_FIELD)]
+        ending = self.prompt.get_node(self.closer)["inputs"]["story"]
         return Method(
-            digest(describe(self.prompt.get_node(self.closer)["inputs"]["story"])),
+            digest(describe(ending)),
             " ".join(sorted({digest(describe(q)) if is_link(q) else str(q) for q in qualities})),
             None if any(map(is_link, fields)) else tuple(f.strip().casefold() for f in fields),
             tuple(
                 -1 if is_link(each["turn"]) else each["turn"] for each in self._inputs_of(_FRAMES)
             ),
+            tuple(sorted((name, digest(describe(ending, n))) for n, name in guests.items())),
         )
 
     def lexicon(self) -> Lexicon | None:
         """The words of the world that each line goes straight to, if there is one."""
         for inputs in self._inputs_of(_PREDICT):
             if inputs["instruction"] == [self.opener, _INSTRUCTION_OUTPUT]:
-                return folders.lexicon(self._world_name(inputs))
+                return folders.lexicon(self._world_name(inputs), self._guests(inputs).values())
         return None
 
     def earlier_loops(self) -> list[str]:
@@ -176,6 +185,27 @@ class Body:
         upstream = _reach([inputs["world"][0]], lambda n: _sources(self.prompt.get_node(n)))
         loaders = [n for n in map(self.prompt.get_node, upstream) if n["class_type"] == _WORLD]
         return str(loaders[0]["inputs"]["world"]) if len(loaders) == 1 else ""
+
+    def _guests(self, inputs: dict[str, Any]) -> dict[str, folders.Guest]:
+        """The nodes that add a name to that world, in the order of their chain."""
+        guests: dict[str, folders.Guest] = {}
+        while is_link(link := inputs.get("world", "")):
+            node = self.prompt.get_node(link[0])
+            inputs = node["inputs"]
+            if node["class_type"] in (_CHARACTER, _TRAIN) and inputs.get("applies") != "always":
+                file, name = inputs.get("file", ""), inputs["name"]
+                if not (is_link(name) or (is_link(file) and not name.strip())):
+                    guests = {link[0]: folders.Guest(str(file), name), **guests}
+        return guests
+
+    def _guests_by_line(self) -> dict[str, str]:
+        """The nodes whose name must be in a line for them to matter, so that adding one to the
+        cast plays nothing else again. There are none if the body may reword a line."""
+        texts = [(each, each["instruction"]) for each in self._inputs_of(_PREDICT)]
+        texts += [(each, each["action"]) for each in self._inputs_of(_ENCODE)]
+        straight = all(text == [self.opener, _INSTRUCTION_OUTPUT] for _, text in texts)
+        guests = (self._guests(inputs).items() for inputs, _ in texts if straight)
+        return {node: guest.called for chain in guests for node, guest in chain}
 
     def _has_state(self, identifier: str) -> bool:
         node = self.prompt.get_node(identifier)

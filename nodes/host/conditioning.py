@@ -22,15 +22,19 @@ def pack(condition: Condition, source: Shot) -> Conditioning:
 
 
 def unpack(world: World, conditioning: Conditioning) -> Condition:
+    return Condition(shot_of(world, conditioning).values, conditioning[0][1][_FLOW])
+
+
+def shot_of(world: World, conditioning: Conditioning) -> Shot:
     if len(conditioning) != 1 or _SHOT not in conditioning[0][1]:
         raise AnimeGamerError(
             "AnimeGamer's decoder draws one shot, not a text prompt or a combination. Connect "
             "positive and negative from Motion Conditioning."
         )
     tensor, about = conditioning[0]
-    shot = replace(about[_SHOT], values=tensor[0])
+    shot: Shot = replace(about[_SHOT], values=tensor[0])
     world.check_shot(shot, "This conditioning", "Use one world for predicting and decoding.")
-    return Condition(shot.values, about[_FLOW])
+    return shot
 
 
 def empty_latent(world: World) -> dict[str, Tensor]:

@@ -19,6 +19,7 @@ class Question:
     title: str
     notice: list[str]
     licence: str = ""
+    converts: bool = True  # and so can delete what it downloaded
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def ask(question: Question) -> AnimeGamerError:
     server.send_sync(EVENT, asdict(question), server.client_id)
     return AnimeGamerError(
         f"Nothing was downloaded yet. {' '.join(question.notice)} To go ahead, press Run in "
-        "ComfyUI's page and agree in the dialog, or use 'animegamer import'."
+        "ComfyUI's page and agree in the dialog, or use the 'animegamer' command."
     )
 
 

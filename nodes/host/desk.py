@@ -32,10 +32,11 @@ class Desk:
     file: str = ""
     seed: int | None = None
     world: str | None = None
+    guests: tuple[folders.Guest, ...] = ()
 
     @cached_property
     def lexicon(self) -> Lexicon | None:
-        return None if self.world is None else folders.lexicon(self.world)
+        return None if self.world is None else folders.lexicon(self.world, self.guests)
 
     @cached_property
     def source(self) -> Decoded:

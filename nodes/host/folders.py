@@ -4,6 +4,8 @@ import logging
 import os
 import shutil
 import uuid
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 import folder_paths
@@ -11,21 +13,23 @@ import folder_paths
 from ...animegamer_core.errors import AnimeGamerError, quoted
 from ...animegamer_core.story.store import story_folder
 from ...animegamer_core.story.vocabulary import Lexicon
+from ...animegamer_core.weights.lora.character import GUESTS_FOLDER, stored_name
 from ...animegamer_core.weights.released.catalogue import PUBLISHED, hero_of
 from ...animegamer_core.weights.world import SPEC_FILE, STARTER_FOLDER, STARTER_NAME, World
 
 FOLDER = "animegamer"
-_SAMPLE_PICTURE = Path(__file__).parents[2] / "workflows" / "inputs" / "animegamer_sample.png"
+_SAMPLES = Path(__file__).parents[2] / "workflows" / "inputs"
 
 
 def prepare() -> None:
     folder_paths.add_model_folder_path(FOLDER, str(Path(folder_paths.models_dir, FOLDER)))
-    sample = Path(folder_paths.get_input_directory(), _SAMPLE_PICTURE.name)
+    inputs = Path(folder_paths.get_input_directory())
     try:
         Path(folder_paths.models_dir, FOLDER).mkdir(parents=True, exist_ok=True)
-        if not sample.exists():  # Load Image reads only from the input folder
-            sample.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(_SAMPLE_PICTURE, sample)
+        inputs.mkdir(parents=True, exist_ok=True)
+        for sample in _SAMPLES.iterdir():  # loaders read only from the input folder
+            if not (inputs / sample.name).exists():
+                shutil.copyfile(sample, inputs / sample.name)
     except OSError as error:
         logging.warning("AnimeGamer can't prepare ComfyUI's folders: %s", error)
 
@@ -60,11 +64,45 @@ def world_fingerprint(name: str) -> str:
         return "unreadable"
 
 
-def lexicon(world: str) -> Lexicon:
+def _built_in_characters() -> dict[str, Path]:
+    return {f"{STARTER_NAME}/{path.name}": path for path in sorted(GUESTS_FOLDER.glob("*"))}
+
+
+def character_names() -> list[str]:
+    return [*_built_in_characters(), *folder_paths.get_filename_list("loras")]
+
+
+def character_file(name: str) -> Path:
+    relative = PureWindowsPath(name)
+    if built_in := _built_in_characters().get(relative.as_posix()):
+        return built_in
+    inside = not relative.anchor and ".." not in relative.parts
+    if not (found := inside and folder_paths.get_full_path("loras", relative.as_posix())):
+        raise AnimeGamerError(
+            f"There is no LoRA {quoted(name)}. Put it in models/loras and press R, or choose "
+            "another file."
+        )
+    return Path(found)
+
+
+@dataclass(frozen=True)
+class Guest:
+    """The widgets of a node that adds to the cast."""
+
+    file: str = ""
+    name: str = ""
+
+    @property
+    def called(self) -> str:
+        return " ".join(self.name.split()) or stored_name(character_file(self.file))
+
+
+def lexicon(world: str, guests: Iterable[Guest] = ()) -> Lexicon:
     """A world's words, also before it is downloaded."""
+    own = Lexicon((hero_of(world),) if world in PUBLISHED else ())
     if folder := find_world(world):
-        return World.open(folder).lexicon
-    return Lexicon((hero_of(world),) if world in PUBLISHED else ())
+        own = World.open(folder).lexicon
+    return own.with_guests(filter(None, (guest.called for guest in guests)))
 
 
 def stories() -> Path:

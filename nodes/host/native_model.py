@@ -8,12 +8,14 @@ from comfy import conds, latent_formats, model_base, model_sampling, supported_m
 from comfy.patcher_extension import WrapperExecutor, WrappersMP, get_all_wrappers
 from torch import Tensor
 
+from ...animegamer_core.errors import AnimeGamerError, quoted
 from ...animegamer_core.models.denoiser import Denoiser
 from ...animegamer_core.play.runtime import checked
 from ...animegamer_core.sampling.schedule import training_signal
+from ...animegamer_core.story.shot import Shot
 from ...animegamer_core.weights.parts import DENOISER
 from ...animegamer_core.weights.world import World
-from . import conditioning
+from . import conditioning, patches
 
 # The widest activations of a block, in copies of its input, with room to spare.
 _ACTIVATION_COPIES = 24
@@ -60,11 +62,21 @@ class NativeModel(model_base.BaseModel):
 
     def extra_conds(self, **entry: Any) -> dict[str, object]:
         conditioning.check_shape(self.world, entry["noise"])
-        condition = conditioning.unpack(self.world, [(entry["cross_attn"], entry)])
+        entries = [(entry["cross_attn"], entry)]
+        self._check_guests(conditioning.shot_of(self.world, entries))
+        condition = conditioning.unpack(self.world, entries)
         return {
             "c_crossattn": conds.CONDRegular(condition.shot[None]),
             "flow": conds.CONDRegular(torch.tensor([[condition.flow]])),
         }
+
+    def _check_guests(self, shot: Shot) -> None:
+        names = [each.name for each in patches.carried(self.current_patcher)]
+        if missing := [name for name in shot.guests if name not in names]:
+            raise AnimeGamerError(
+                f"This model can't draw {quoted(missing[0])}. Give World Models the shot, and the "
+                "world from the last Load Character."
+            )
 
     def apply_model(self, *arguments: Any, **keywords: Any) -> Tensor:
         return checked(super().apply_model(*arguments, **keywords), DENOISER, self.get_dtype())

@@ -11,6 +11,7 @@ from ...animegamer_core.media.pictures import enlarge, resize, to_rgb, to_signed
 from ...animegamer_core.models.vae import PIXELS_PER_LATENT
 from ...animegamer_core.play.decode import decode_latents
 from ...animegamer_core.play.runtime import checked
+from ...animegamer_core.weights.lora.character import Characters
 from ...animegamer_core.weights.parts import CODEC
 from .runtime import HostedWorld
 from .videos import to_pixels
@@ -19,8 +20,8 @@ from .videos import to_pixels
 class NativeVae:
     latent_dim = 3
 
-    def __init__(self, hosted: HostedWorld) -> None:
-        self._hosted, self._spec = hosted, hosted.world.spec
+    def __init__(self, hosted: HostedWorld, characters: Characters) -> None:
+        self._hosted, self._spec, self._characters = hosted, hosted.world.spec, characters
         self.latent_channels = self._spec.latent.channels
         self.downscale_ratio = self.upscale_ratio = PIXELS_PER_LATENT * self._spec.display_scale
 
@@ -32,7 +33,8 @@ class NativeVae:
             )
         hosted = self._hosted
         clips = [
-            decode_latents(hosted.world, clip.transpose(0, 1)[None], hosted) for clip in latents
+            decode_latents(hosted.world, clip.transpose(0, 1)[None], hosted, self._characters)
+            for clip in latents
         ]
         return torch.from_numpy(enlarge(np.stack(clips), self._spec.display_scale)) / 255
 

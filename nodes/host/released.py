@@ -1,14 +1,8 @@
 """Brings Tencent's worlds, and the encoders that they lack, onto this machine on first use."""
 
 import logging
-import time
 from collections.abc import Callable
 from pathlib import Path
-
-import comfy.model_management
-from comfy.utils import ProgressBar
-from comfy_execution.utils import get_executing_context
-from server import PromptServer
 
 from ...animegamer_core.errors import AnimeGamerError, listed, quoted
 from ...animegamer_core.files import gigabytes
@@ -17,9 +11,9 @@ from ...animegamer_core.weights.released.catalogue import LICENCE_URL, PUBLISHED
 from ...animegamer_core.weights.released.sources import Supplier
 from ...animegamer_core.weights.world import World
 from . import consent, folders
+from .reporter import Reporter, say
 
 _ENCODERS = "encoders"
-_REPORT_SECONDS = 0.5
 
 
 def open_or_import(name: str) -> World:
@@ -59,32 +53,16 @@ def with_encoders(world: World) -> World:
 def _fetch(
     subject: str, agreed: consent.Consent, bring: Callable[[Supplier], importer.Imported]
 ) -> World:
-    supplier = Supplier(downloads=_downloads(), progress=_Reporter())
+    supplier = Supplier(downloads=_downloads(), progress=Reporter(gigabytes))
     imported = bring(supplier)
     consent.use_up(subject)
     if imported.ignored:
         logging.warning("AnimeGamer left out unknown tensors: %s", listed(imported.ignored))
     if agreed.delete_source:
         supplier.delete_downloads()
-    _say(f"Saved in models/{folders.FOLDER}/{imported.world.folder.name}")
+    say(f"Saved in models/{folders.FOLDER}/{imported.world.folder.name}")
     return imported.world
 
 
 def _downloads() -> Path:
     return folders.world_roots()[0] / ".downloads"
-
-
-class _Reporter:
-    def __init__(self) -> None:
-        self._reported = 0.0
-
-    def __call__(self, doing: str, done: int, total: int) -> None:
-        comfy.model_management.throw_exception_if_processing_interrupted()
-        if done == total or time.monotonic() - self._reported > _REPORT_SECONDS:
-            self._reported = time.monotonic()
-            ProgressBar(total).update_absolute(done)
-            _say(f"{doing}: {gigabytes(done)} of {gigabytes(total)}")
-
-
-def _say(text: str) -> None:
-    PromptServer.instance.send_progress_text(text, get_executing_context().node_id)

@@ -15,9 +15,11 @@ from torch import nn
 from ...animegamer_core.media.pictures import Pixels, enlarge
 from ...animegamer_core.models.denoiser import Denoiser
 from ...animegamer_core.play.runtime import Ready, pick_dtype
+from ...animegamer_core.weights.lora.character import Character, Characters, changing
 from ...animegamer_core.weights.parts import CODEC, DENOISER, M, Part
 from ...animegamer_core.weights.world import World
 from .native_model import NativeModel
+from .patches import with_characters
 
 _PREVIEW_WIDTH = 360
 # A generous guess, from the size of the released VAE's widest activations.
@@ -31,16 +33,22 @@ _CASTING_LAYERS: dict[type, type[nn.Module]] = {
 class HostedWorld:
     """The WORLD socket, and the core's `Runtime`. When ComfyUI drops it, its weights go too."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, patchers: dict[str, ModelPatcher] | None = None) -> None:
         self.world = world
-        self._patchers: dict[str, ModelPatcher] = {}
+        self._patchers = {} if patchers is None else patchers
+        # Kept, because ComfyUI patches the weights again for every new clone.
+        self._patched: dict[tuple[str, Characters], ModelPatcher] = {}
 
-    def model(self) -> ModelPatcher:
+    def with_character(self, character: Character) -> "HostedWorld":
+        """Shares this one's networks."""
+        return HostedWorld(self.world.with_character(character), self._patchers)
+
+    def model(self, characters: Characters = ()) -> ModelPatcher:
         """The denoiser as a native MODEL."""
-        return self._patcher(DENOISER)
+        return self._patched_for(DENOISER, characters)
 
-    def ready(self, world: World, part: Part[M]) -> Ready[M]:
-        patcher, spec = self._patcher(part), world.spec
+    def ready(self, world: World, part: Part[M], characters: Characters = ()) -> Ready[M]:
+        patcher, spec = self._patched_for(part, changing(characters, part)), world.spec
         pixels = spec.frame_count * spec.frame_size[0] * spec.frame_size[1]
         # The codec's layers can't be cast as they run, so it has to be loaded whole.
         whole = part is CODEC
@@ -60,6 +68,11 @@ class HostedWorld:
             scale = max(1, _PREVIEW_WIDTH // preview.shape[1])
             picture = "JPEG", Image.fromarray(enlarge(preview, scale)), None
         ProgressBar(total).update_absolute(done, total, picture)
+
+    def _patched_for(self, part: Part[nn.Module], characters: Characters) -> ModelPatcher:
+        if (key := (part.name, characters)) not in self._patched:
+            self._patched[key] = with_characters(self._patcher(part), part, characters)
+        return self._patched[key]
 
     def _patcher(self, part: Part[nn.Module]) -> ModelPatcher:
         if part.name not in self._patchers:

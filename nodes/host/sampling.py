@@ -12,17 +12,23 @@ from torch import Tensor
 from ...animegamer_core.errors import AnimeGamerError, listed, quoted
 from ...animegamer_core.play.decode import Conditions, sample_latents, steps_for
 from ...animegamer_core.play.runtime import Ready
+from ...animegamer_core.weights.parts import DENOISER
 from .conditioning import empty_latent
 from .native_model import NativeModel, sigmas
+from .patches import with_characters
 from .runtime import HostedWorld
 
 _UNUSED_WRAPPERS = (WrappersMP.PREDICT_NOISE, WrappersMP.SAMPLER_SAMPLE)
 
 
 def sample_with_patches(
-    hosted: HostedWorld, model: ModelPatcher, conditions: Conditions, seed: int, quality: str
+    hosted: HostedWorld, model: ModelPatcher | None, conditions: Conditions, seed: int, quality: str
 ) -> Tensor:
-    _check_model(hosted, model)
+    if model is None:
+        model = hosted.model(conditions.characters)
+    else:
+        _check_model(hosted, model)
+        model = with_characters(model, DENOISER, conditions.characters)
     guider = _Guider(model, hosted, conditions, seed, quality)
     empty = empty_latent(hosted.world)["samples"]
     latents: Tensor = guider.sample(empty, empty, None, guider.sigmas, seed=seed)

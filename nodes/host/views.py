@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
+import folder_paths
 from comfy_api.latest import io, ui
 
 from ...animegamer_core.story.stats import Changes, Stats
@@ -46,7 +47,7 @@ def card(store: Store, shown: Card) -> dict[str, object]:
         "turn": turn
         and {
             "id": turn.id,
-            "origin": turn.origin or turn.id,
+            "origin": turn.owner,
             "takes": [{"file": t.file, "seed": t.seed, "quality": t.quality} for t in turn.takes],
             "picked": turn.picked,
             "stats": turn.changes and stats(turn.stats, turn.changes),
@@ -62,3 +63,18 @@ def turn(story: Story, shown: Turn) -> dict[str, object]:
         "clip": saved_clip(story, shown),
         "stats": stats(shown.stats, shown.changes),
     }
+
+
+def notes(lines: list[str]) -> dict[str, object]:
+    return {"animegamer_notes": [{"lines": lines}]}
+
+
+def in_output(path: Path) -> str:
+    return Path("output", path.relative_to(folder_paths.get_output_directory())).as_posix()
+
+
+def picture(path: Path) -> dict[str, object]:
+    subfolder = path.parent.relative_to(folder_paths.get_output_directory()).as_posix()
+    return dict(
+        ui.SavedImages([ui.SavedResult(path.name, subfolder, io.FolderType.output)]).as_dict()
+    )

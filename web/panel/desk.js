@@ -97,8 +97,9 @@ export class Desk {
     const request = { ...this.request, text, file: "" };
     const { cards } = await ask("board", request);
     const after = cards.filter((card) => card.in_script);
+    const before = this.lines;
     const locks = after.map((card, index) => {
-      const old = this.lines[same[index]];
+      const old = before[same[index]];
       const loses =
         isPending(card) && old && !isPending(old) && old.instruction === card.instruction;
       return loses ? old.turn.origin : undefined;

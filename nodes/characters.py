@@ -1,0 +1,77 @@
+"""Nodes that add to a world's cast."""
+
+from comfy_api.latest import io
+
+from ..animegamer_core.errors import AnimeGamerError
+from ..animegamer_core.files import fingerprint
+from ..animegamer_core.weights.lora.character import MAX_STRENGTH, load_character
+from .host import folders, views
+from .host.runtime import HostedWorld
+from .sockets import CATEGORY, WORLD
+
+APPLIES = ("when named", "always")
+
+
+def _strength(name: str, tooltip: str) -> io.Input:
+    limit = MAX_STRENGTH
+    return io.Float.Input(name, default=1.0, min=-limit, max=limit, step=0.05, tooltip=tooltip)
+
+
+class LoadCharacter(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerLoadCharacter",
+            "Load Character",
+            CATEGORY,
+            description="Adds a LoRA to the cast. It applies only to the turns that name it.",
+            inputs=[
+                WORLD.Input("world", tooltip="From Load World, or another Load Character."),
+                io.Combo.Input(
+                    "file",
+                    folders.character_names(),
+                    tooltip="A file in models/loras: one that this pack trained, or a LoRA for "
+                    "CogVideoX-2B or Mistral-7B. Those under 'starter' are built in.",
+                ),
+                io.String.Input(
+                    "name",
+                    default="",
+                    tooltip="What the script calls them. Empty: the name that the file holds.",
+                ),
+                _strength("predictor_strength", "How much it changes what happens."),
+                _strength("decoder_strength", "How much it changes what is drawn."),
+                io.Combo.Input(
+                    "applies", list(APPLIES), tooltip="'always' is for a style or place."
+                ),
+            ],
+            outputs=[WORLD.Output("world", "world", "For every node that takes a world.")],
+        )
+
+    @classmethod
+    def validate_inputs(cls, file: str | None = None) -> bool:
+        return True  # `execute` explains a missing file, and takes either kind of slash
+
+    @classmethod
+    def fingerprint_inputs(cls, file: str | None = None, **others: object) -> str:
+        try:
+            path = folders.character_file(file or "")
+        except AnimeGamerError:  # linked, or missing, which `execute` explains
+            return ""
+        beside = path.with_name("adapter_config.json")  # where peft keeps an adapter's scale
+        return " ".join(fingerprint(each) for each in (path, beside) if each.is_file())
+
+    @classmethod
+    def execute(
+        cls,
+        world: HostedWorld,
+        file: str,
+        name: str,
+        predictor_strength: float,
+        decoder_strength: float,
+        applies: str,
+    ) -> io.NodeOutput:
+        path, spec = folders.character_file(file), world.world.spec
+        character = load_character(
+            path, spec, name, predictor_strength, decoder_strength, applies == "always"
+        )
+        return io.NodeOutput(world.with_character(character), ui=views.notes(character.report()))

@@ -1,0 +1,153 @@
+"""Nodes that turn footage into a character."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+from comfy.model_management import get_torch_device, unload_all_models
+from comfy_api.latest import io
+
+from ..animegamer_core.footage.making import Options, make_dataset
+from ..animegamer_core.footage.record import SHEET_FILE
+from ..animegamer_core.media.streams import Fit
+from ..animegamer_core.story.instruction import checked_name
+from ..animegamer_core.story.table import TABLE_FILE
+from ..animegamer_core.training.character.job import Job
+from ..animegamer_core.training.character.plan import plan_for
+from ..animegamer_core.training.character.run import PLOT_FILE
+from ..animegamer_core.weights.lora.character import load_character
+from .host import folders, labellers, released, training, views
+from .host.reporter import Reporter
+from .host.runtime import HostedWorld
+from .sockets import CATEGORY, DATASET, MAX_SEED, WORLD, world_input
+
+
+def _name_input() -> io.Input:
+    return io.String.Input("name", default="", tooltip="The character's, as scripts will say it.")
+
+
+class MakeDataset(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerMakeDataset",
+            "Make Dataset",
+            CATEGORY,
+            description="Cuts footage into labelled clips, with a table to correct and a contact "
+            "sheet.",
+            is_output_node=True,
+            inputs=[
+                world_input(),
+                io.Combo.Input(
+                    "footage",
+                    training.footage_names(),
+                    upload=io.UploadType.video,
+                    tooltip="A video or a GIF in the input folder, or a folder there of those "
+                    "and of stills.",
+                ),
+                _name_input(),
+                io.String.Input(
+                    "labels",
+                    multiline=True,
+                    dynamic_prompts=False,
+                    placeholder="Who does what where, a line for each scene. Or leave it empty.",
+                    tooltip="A line for each scene or each clip, or a table. Empty: a .txt or "
+                    ".csv beside the footage, if there is one.",
+                ),
+                io.Combo.Input(
+                    "labeller",
+                    labellers.names(),
+                    tooltip="A vision-language model for the clips that have no label: a folder "
+                    "in models/LLM, or one that asks before it downloads.",
+                ),
+                io.Combo.Input(
+                    "fit", list(get_args(Fit)), tooltip="How footage of another shape is fitted."
+                ),
+            ],
+            outputs=[DATASET.Output("dataset", "dataset", "For Train Character.")],
+        )
+
+    @classmethod
+    def validate_inputs(cls, footage: str | None = None, labeller: str | None = None) -> bool:
+        return True  # `execute` explains what is missing, and takes either kind of slash
+
+    @classmethod
+    def fingerprint_inputs(cls, name: str | None = None, **others: object) -> str:
+        return training.state_of(name or "", str(others.get("footage") or ""))
+
+    @classmethod
+    def execute(
+        cls, world: HostedWorld, footage: str, name: str, labels: str, labeller: str, fit: Fit
+    ) -> io.NodeOutput:
+        source, out = training.footage_path(footage), training.dataset_folder(name)
+        if model := labellers.folder_of(labeller):
+            unload_all_models()
+        options = Options(name, labels, str(model or ""), fit, get_torch_device())
+        made = make_dataset(world.world, source, out, options, Reporter())
+        where = f"The table is {views.in_output(out / TABLE_FILE)}."
+        shown = views.notes([*made.summary(), where]) | views.picture(out / SHEET_FILE)
+        return io.NodeOutput(out, ui=shown)
+
+
+class TrainCharacter(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerTrainCharacter",
+            "Train Character",
+            CATEGORY,
+            description="Trains a character's LoRAs into models/loras. After a cancel, Run goes on "
+            "from where it stopped.",
+            is_output_node=True,
+            inputs=[
+                world_input(),
+                DATASET.Input("dataset", tooltip="From Make Dataset."),
+                _name_input(),
+                io.Int.Input(
+                    "steps",
+                    min=0,
+                    max=10**6,
+                    tooltip="Of the decoder phase; the others keep in proportion. 0 is the usual "
+                    "number for the world.",
+                ),
+                io.Int.Input("rank", min=0, max=256, tooltip="Of each LoRA. 0 is the usual one."),
+                io.Int.Input(
+                    "seed",
+                    min=0,
+                    max=MAX_SEED,
+                    control_after_generate=io.ControlAfterGenerate.fixed,
+                    tooltip="Another seed trains another file.",
+                ),
+                io.Boolean.Input(
+                    "decoder_only",
+                    default=False,
+                    optional=True,
+                    tooltip="For Tencent's worlds on a card with less than 24 GB.",
+                ),
+            ],
+            outputs=[WORLD.Output("world", "world", "With the character in its cast.")],
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        world: HostedWorld,
+        dataset: Path,
+        name: str,
+        steps: int,
+        rank: int,
+        seed: int,
+        decoder_only: bool = False,
+    ) -> io.NodeOutput:
+        plan = plan_for(world.world, decoder_only).adjusted(steps, rank)
+        job = Job.read(world.world, dataset, checked_name(name), plan, seed)
+        job = replace(job, world=released.with_encoders(job.world))
+        out, trained = training.train(job)
+        character = load_character(out, job.world.spec)
+        lines = [
+            f"{character.name} is trained, on {len(job.cast.instructions)} clips",
+            f"In Load Character, choose {folders.FOLDER}/{out.name}.",
+            f"Sample clips are in {views.in_output(trained.folder)}.",
+        ]
+        shown = views.notes(lines) | views.picture(trained.folder / PLOT_FILE)
+        return io.NodeOutput(world.with_character(character), ui=shown)

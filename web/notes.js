@@ -1,0 +1,17 @@
+import { element } from "./dom.js";
+
+/** A few lines that a node has to say. The first is its headline. */
+export class Notes {
+  static minWidth = 320;
+  static minHeight = 76;
+
+  root = element("div", { className: "animegamer-notes" });
+
+  show({ lines: [headline, ...rest] }) {
+    this.root.replaceChildren(
+      element("strong", {}, headline),
+      ...rest.map((line) => element("p", {}, line)),
+    );
+    return this;
+  }
+}
