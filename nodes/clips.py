@@ -3,16 +3,18 @@
 from dataclasses import replace
 
 from comfy.model_patcher import ModelPatcher
-from comfy_api.latest import InputImpl, io
+from comfy_api.latest import io
 from torch import Tensor
 
 from ..animegamer_core.play import decode
 from ..animegamer_core.play.encode import encode_shot
+from ..animegamer_core.sampling.routes import MAX_GUIDANCE, Tuning
 from ..animegamer_core.story.shot import Shot
+from ..animegamer_core.story.store import Drawing
 from ..animegamer_core.weights.spec import FLOW_TABLES
 from .host import conditioning, folders, released, videos
 from .host.runtime import HostedWorld
-from .host.sampling import sample_with_patches
+from .host.sampling import draw_with_patches
 from .sockets import CATEGORY, MAX_SEED, SHOT, world_input
 
 
@@ -127,13 +129,30 @@ class DecodeShot(io.ComfyNode):
                 io.Combo.Input(
                     "quality",
                     list(decode.QUALITIES),
-                    tooltip="reference is the original's 50 steps, balanced 20 and draft 8. "
-                    "auto is the world's own choice.",
+                    tooltip="reference is the original's sampler. balanced does a third of its "
+                    "work and draft a tenth, towards the same take. auto is the world's choice.",
                 ),
                 io.Model.Input(
                     "model",
                     optional=True,
                     tooltip="From World Models, with LoRAs or a cache added.",
+                ),
+                io.String.Input(
+                    "timesteps",
+                    default="",
+                    optional=True,
+                    advanced=True,
+                    tooltip="In place of the quality's, for a few-step LoRA: 999, 856, 665, 399.",
+                ),
+                io.Float.Input(
+                    "guidance",
+                    default=0.0,
+                    min=0.0,
+                    max=MAX_GUIDANCE,
+                    step=0.5,
+                    optional=True,
+                    advanced=True,
+                    tooltip="0 is the world's own. 1 is none, which halves the work.",
                 ),
             ],
             outputs=[io.Video.Output("video", "video", "The clip.")],
@@ -149,12 +168,18 @@ class DecodeShot(io.ComfyNode):
         seed: int,
         quality: str,
         model: ModelPatcher | None = None,
+        timesteps: str = "",
+        guidance: float = 0.0,
     ) -> io.NodeOutput:
         conditioning.check_empty_latent(world.world, latent)
-        characters = world.world.characters_in(conditioning.shot_of(world.world, positive))
+        shot, tuning = (
+            conditioning.shot_of(world.world, positive),
+            Tuning.parse(timesteps, guidance),
+        )
         toward, away = (conditioning.unpack(world.world, each) for each in (positive, negative))
-        conditions = decode.Conditions(toward, away, characters)
-        latents = sample_with_patches(world, model, conditions, seed, quality)
-        frames = decode.decode_latents(world.world, latents, world, characters)
-        decode.write_clip(world.world, frames, path := folders.scratch_clip())
-        return io.NodeOutput(InputImpl.VideoFromFile(str(path)))
+        conditions = decode.Conditions(toward, away, world.world.characters_in(shot))
+        route = decode.choose_route(world.world, quality, tuning)
+        drawn = draw_with_patches(world, model, conditions, seed, route)
+        decode.write_clip(world.world, drawn.frames, path := folders.scratch_clip())
+        drawing = Drawing(shot, (*tuning.described(), *drawn.approximations))
+        return io.NodeOutput(videos.DrawnVideo(path, drawing))

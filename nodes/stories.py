@@ -111,9 +111,16 @@ class RecordTurn(io.ComfyNode):
         changes: Effect | None = None,
         stats: Stats | None = None,
     ) -> io.NodeOutput:
+        drawing = video.drawing if isinstance(video, videos.DrawnVideo) else None
         with videos.as_mp4(video, image) as clip:
             after = story.record(
-                instruction, video=clip, shot=shot, motion=motion_level, effect=changes, stats=stats
+                instruction,
+                video=clip,
+                drawing=drawing,
+                shot=shot,
+                motion=motion_level,
+                effect=changes,
+                stats=stats,
             )
         if not story.cue:  # a loop does this once for all its turns
             workflows.keep_with(after, workflows.of_run(cls.hidden.extra_pnginfo))

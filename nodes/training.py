@@ -14,7 +14,6 @@ from ..animegamer_core.story.instruction import checked_name
 from ..animegamer_core.story.table import TABLE_FILE
 from ..animegamer_core.training.character.job import Job
 from ..animegamer_core.training.character.plan import plan_for
-from ..animegamer_core.training.character.run import PLOT_FILE
 from ..animegamer_core.weights.lora.character import load_character
 from .host import folders, labellers, released, training, views
 from .host.reporter import Reporter
@@ -149,5 +148,5 @@ class TrainCharacter(io.ComfyNode):
             f"In Load Character, choose {folders.FOLDER}/{out.name}.",
             f"Sample clips are in {views.in_output(trained.folder)}.",
         ]
-        shown = views.notes(lines) | views.picture(trained.folder / PLOT_FILE)
+        shown = views.notes(lines) | views.picture(trained.plot)
         return io.NodeOutput(world.with_character(character), ui=shown)

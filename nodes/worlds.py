@@ -6,6 +6,7 @@ from ..animegamer_core.story.shot import Shot
 from ..animegamer_core.weights.lora.character import appearing
 from ..animegamer_core.weights.world import STARTER_NAME
 from .host import folders, released
+from .host.layers import AS_SAVED, STORAGES
 from .host.native_vae import NativeVae
 from .host.runtime import HostedWorld
 from .sockets import CATEGORY, SHOT, WORLD, world_input
@@ -27,6 +28,14 @@ class LoadWorld(io.ComfyNode):
                     tooltip="'starter' is built in. 'qiqi' and 'sosuke' are Tencent's, and ask "
                     "before they download. Others are folders in models/animegamer.",
                 ),
+                io.Combo.Input(
+                    "storage",
+                    list(STORAGES),
+                    optional=True,
+                    advanced=True,
+                    tooltip="int8 or fp8 nearly halves the denoiser's memory, and changes its "
+                    "clips a little. A card of 8 GB or more doesn't need it.",
+                ),
             ],
             outputs=[WORLD.Output("world", "world", "Its weights load when they are first used.")],
         )
@@ -36,12 +45,12 @@ class LoadWorld(io.ComfyNode):
         return True  # `execute` explains a missing world, and takes either kind of slash
 
     @classmethod
-    def fingerprint_inputs(cls, world: str | None = None) -> str:
+    def fingerprint_inputs(cls, world: str | None = None, **others: object) -> str:
         return folders.world_fingerprint(world or "")
 
     @classmethod
-    def execute(cls, world: str) -> io.NodeOutput:
-        return io.NodeOutput(HostedWorld(released.open_or_import(world)))
+    def execute(cls, world: str, storage: str = AS_SAVED) -> io.NodeOutput:
+        return io.NodeOutput(HostedWorld(released.open_or_import(world), storage))
 
 
 class WorldModels(io.ComfyNode):

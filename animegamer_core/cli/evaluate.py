@@ -16,26 +16,32 @@ from ..evaluation.probes import movement_by_level, seed_difference
 from ..play.player import Settings
 from ..play.predict import predict_turn
 from ..play.runtime import Runtime
+from ..sampling.routes import PRESETS
 from ..starter.costumes import CAST
 from ..starter.guests import GUESTS, guest_stories
 from ..starter.judge import judge
 from ..starter.stories import VOCABULARY, exam_stories
 from ..story.story import Story
 from ..weights.world import World
+from .compare import compare
 from .options import local_runtime, open_with_cast
 from .report import Report
 
-_TURNS_PER_PROBE = 20
+_TURNS, _TURNS_PER_PROBE = 320, 20
 
 
 def run(options: Namespace) -> Report:
-    world, runtime, count = open_with_cast(options), local_runtime(options), options.turns
-    if world.spec.vocabulary != VOCABULARY:
-        raise AnimeGamerError(
-            f"The judge knows only the starter's cast and places, not those of "
-            f"{quoted(world.spec.name)}. Give a world that was trained on the starter's dataset."
-        )
+    world, runtime = open_with_cast(options), local_runtime(options)
     settings = Settings(options.seed, options.quality, options.history)
+    judged = world.spec.vocabulary == VOCABULARY and not options.script
+    if options.quality == "all" or (options.quality in PRESETS and not judged):
+        return compare(world, options, settings, runtime)
+    if not judged:
+        raise AnimeGamerError(
+            f"The judge knows only the starter's cast and places, in its own stories. To compare "
+            f"the qualities of {quoted(world.spec.name)}, give --quality with no value."
+        )
+    count = options.turns = options.turns or _TURNS
     if options.guests:
         return _grade_guests(world, options, settings, runtime)
     started = time.perf_counter()

@@ -15,6 +15,7 @@ from ..errors import AnimeGamerError
 from .report import Report
 
 _USER_MISTAKE, _INTERRUPTED = 2, 130
+_QUALITIES = ("auto", "reference", "balanced", "draft")
 
 
 class Parser(argparse.ArgumentParser):
@@ -63,7 +64,7 @@ def build_parser() -> Parser:
     kinds = train.add_subparsers(required=True)
     _train_character(command("character", "train_character", "Train a character's LoRAs.", kinds))
     _train_world(command("world", "train_world", "Train a world from a dataset folder.", kinds))
-    _evaluate(command("evaluate", "evaluate", "Grade a world on the starter's held-out stories."))
+    _evaluate(command("evaluate", "evaluate", "Grade the starter, or compare a world's qualities."))
     _world(command("doctor", "doctor", "Check this installation."))
     return parser
 
@@ -97,12 +98,6 @@ def _playing(parser: Parser) -> None:
     _world(parser)
     add = parser.add_argument
     add("--seed", type=_number(0, 2**64 - 1), default=0, help="each line's seed comes from it")
-    add(
-        "--quality",
-        choices=("auto", "reference", "balanced", "draft"),
-        default="auto",
-        help="auto is the world's own",
-    )
     add("--history", type=_number(0, 4), default=4, help="earlier turns that the predictor reads")
     _device(parser)
     add("--dtype", choices=("float32", "float16", "bfloat16"), help="default: chosen for each part")
@@ -120,12 +115,15 @@ def _play(parser: Parser) -> None:
     add("--from", dest="at", default="start", help="start, latest, or a turn's number or id")
     add("--retake", default="", metavar="TURNS", help="draw these again, such as '2,5-7'")
     add("--final", default="", metavar="TURNS", help="draw these at reference quality")
+    add("--quality", choices=_QUALITIES, default="auto", help="auto is the world's own")
     _playing(parser)
     _cast(parser)
     add(
         "--reading", choices=("last", "query"), default="last", help="positions to read the shot at"
     )
     add("--flow-table", default="standard", help="'standard' or 'demo app'")
+    add("--timesteps", default="", help="in place of --quality's, such as '999,856,665,399'")
+    add("--guidance", type=float, default=0, help="1 is none (default: the world's own)")
 
 
 def _check(parser: Parser) -> None:
@@ -226,7 +224,18 @@ def _training(parser: Parser, result: str) -> None:
 
 
 def _evaluate(parser: Parser) -> None:
-    parser.add_argument("--turns", type=_number(1, 100_000), default=320, help="default: 320")
+    add = parser.add_argument
+    add("--turns", type=_number(1, 100_000), help="default: 320; to compare, 40, or 2 at full size")
+    add(
+        "--quality",
+        choices=(*_QUALITIES, "all"),
+        nargs="?",
+        default="auto",
+        const="all",
+        help="to grade at. By itself, it compares the presets with reference, on any world.",
+    )
+    add("--script", type=Path, help="lines to compare on (default: the world's own)")
+    add("--picture", type=Path, default=Path("quality.png"), help="default: %(default)s")
     _playing(parser)
     _cast(parser)
     parser.add_argument(

@@ -11,6 +11,7 @@ from accelerate import PartialState
 
 from ..errors import AnimeGamerError, first_line, quoted
 from ..play.local import LocalRuntime
+from ..story.lists.shot_list import ShotList, parse_list, read_list
 from ..weights.lora.character import GUESTS_FOLDER, load_character
 from ..weights.world import STARTER_FOLDER, STARTER_NAME, World
 
@@ -41,9 +42,17 @@ def _split_character(text: str) -> tuple[str, Path, float]:
     return name, path / "adapter_model.safetensors" if os.path.isdir(path) else path, strength
 
 
+def script_or_example(options: Namespace, world: World) -> ShotList:
+    if options.script:
+        return read_list(options.script)
+    if not world.spec.examples:
+        raise AnimeGamerError(f"The world {quoted(world.spec.name)} has no example. Give a script.")
+    return parse_list("\n".join(world.spec.examples))
+
+
 def local_runtime(options: Namespace) -> LocalRuntime:
     dtype = getattr(torch, options.dtype) if options.dtype else None
-    return LocalRuntime(chosen_device(options), dtype)
+    return LocalRuntime(chosen_device(options) if options.device else None, dtype)
 
 
 def chosen_device(options: Namespace) -> torch.device:

@@ -6,22 +6,20 @@ from dataclasses import asdict
 
 from tqdm import tqdm
 
-from ..errors import AnimeGamerError, quoted
+from ..errors import AnimeGamerError
 from ..play.player import Played, Settings, play_script
-from ..story.lists.shot_list import ShotList, parse_list, read_list
+from ..sampling.routes import Tuning
 from ..story.script import Script
 from ..story.stats import Changes
 from ..story.story import LATEST, START, Story
-from ..weights.world import World
 from .check import changes_to
-from .options import local_runtime, open_with_cast
+from .options import local_runtime, open_with_cast, script_or_example
 from .report import Report
 
 
 def run(options: Namespace) -> Report:
     world = open_with_cast(options)
-    listed = read_list(options.script) if options.script else _example(world)
-    reading = listed.read(world.lexicon)
+    reading = script_or_example(options, world).read(world.lexicon)
     settings = Settings(
         seed=options.seed,
         quality=options.quality,
@@ -30,6 +28,7 @@ def run(options: Namespace) -> Report:
         flow_table=options.flow_table,
         retake=options.retake,
         final=options.final,
+        tuning=Tuning.parse(options.timesteps, options.guidance),
     )
     story = Story.open(options.story.absolute(), options.at)
     script = reading.script
@@ -54,12 +53,6 @@ def _revision(story: Story, script: Script) -> list[str]:
         return ["A saved turn can't be read, so the script's changes are not listed."]
 
 
-def _example(world: World) -> ShotList:
-    if not world.spec.examples:
-        raise AnimeGamerError(f"The world {quoted(world.spec.name)} has no example. Give a script.")
-    return parse_list("\n".join(world.spec.examples))
-
-
 def _data(played: Played) -> dict[str, object]:
     turn = played.turn
     return {
@@ -70,6 +63,7 @@ def _data(played: Played) -> dict[str, object]:
         "changes": asdict(turn.changes or Changes()),
         "stats": turn.stats.of_lead,
         "video": str(played.video),
+        "approximations": turn.take and turn.take.approximations,
         "reused": played.reused,
     }
 
@@ -78,8 +72,9 @@ def _summary(played: Played) -> str:
     turn = played.turn
     changes = asdict(turn.changes or Changes()).items()
     stats = ", ".join(f"{name} {turn.stats.of_lead[name]} ({points:+})" for name, points in changes)
+    notes = [*(turn.take.approximations if turn.take else ()), *["saved earlier"] * played.reused]
     return (
         f"{turn.number}. {turn.instruction}\n"
         f"   motion {turn.motion}; {turn.stats.lead}: {stats}\n"
-        f"   {played.video}{' (saved earlier)' * played.reused}"
+        f"   {played.video}{''.join(f' ({note})' for note in notes)}"
     )

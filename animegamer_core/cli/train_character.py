@@ -7,7 +7,6 @@ from pathlib import Path
 from ..training.character.job import Job
 from ..training.character.plan import plan_for
 from ..training.character.run import (
-    PLOT_FILE,
     SAMPLES_FOLDER,
     Watcher,
     accelerator_for,
@@ -30,7 +29,7 @@ def run(options: Namespace) -> Report:
     accelerator.end_training()
     if not speaks:
         sys.exit()
-    plot, samples = trained.folder / PLOT_FILE, trained.folder / SAMPLES_FOLDER
+    plot, samples = trained.plot, trained.folder / SAMPLES_FOLDER
     return Report(
         {
             "character": str(out),

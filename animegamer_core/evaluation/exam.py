@@ -8,11 +8,11 @@ from statistics import fmean
 
 from ..media.pictures import Pixels
 from ..media.video import read_video
-from ..play.player import Played, Settings, play_script
+from ..play.player import Settings, play_script
 from ..play.runtime import Runtime
 from ..story.labels import Labels, Sighting
 from ..story.script import Line
-from ..story.stats import MAX_HISTORY
+from ..story.stats import MAX_HISTORY, Changes
 from ..story.story import Story
 from ..weights.world import World
 
@@ -42,17 +42,20 @@ def sit_exam(
             world, story, script, replace(settings, seed=settings.seed + number), runtime
         )
         for index, played in enumerate(turns):
-            yield mark(world, truth[: index + 1], played, judge(read_video(played.video)))
+            seen = judge(read_video(played.video))
+            yield mark(world, truth[: index + 1], played.turn.changes, seen)
 
 
-def mark(world: World, story_so_far: Sequence[Labels], played: Played, seen: Sighting) -> Marks:
+def mark(
+    world: World, story_so_far: Sequence[Labels], changes: Changes | None, seen: Sighting
+) -> Marks:
     truth = story_so_far[-1]
     marks = {
         "character": tuple(member.name for member in seen.cast) == truth.instruction.names,
         "place": seen.background == truth.instruction.background,
         "action": seen.action == world.spec.action_text(truth.instruction.motion),
         "motion": seen.motion == truth.motion,
-        "changes": played.turn.changes == truth.changes,
+        "changes": changes == truth.changes,
     }
     if (lead := truth.cast[0].name) in (each.name for each in world.characters):
         marks[lead] = marks["character"]

@@ -32,8 +32,12 @@ def seed_difference(world: World, shots: Sequence[Shot], quality: str, runtime: 
     shares = []
     for number, shot in enumerate(shots):
         one, other = (_draw(world, shot, 3, 2 * number + k, quality, runtime) for k in (0, 1))
-        shares.append((np.abs(one.astype(np.int16) - other).max(-1) > _VISIBLE_CHANGE).mean())
+        shares.append(visible_difference(one, other))
     return round(float(np.mean(shares)), 4)
+
+
+def visible_difference(one: Pixels, other: Pixels) -> float:
+    return float((np.abs(one.astype(np.int16) - other).max(-1) > _VISIBLE_CHANGE).mean())
 
 
 def _draw(

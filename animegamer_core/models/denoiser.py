@@ -34,7 +34,16 @@ class Denoiser(CogVideoXTransformer3DModel):
         self.ofs_embedding = TimestepEmbedding(shot.width, size.time_width)
         self.norm_out.norm.eps = 1e-6
 
-    def forward(self, latents: Tensor, timesteps: Tensor, shots: Tensor, flows: Tensor) -> Tensor:
+    def forward(
+        self,
+        latents: Tensor,
+        timesteps: Tensor,
+        shots: Tensor,
+        flows: Tensor,
+        attention: dict[str, object] | None = None,
+    ) -> Tensor:
         """Latents are [batch, frames, channels, h, w]. Gives v or x0, as the world was trained."""
-        output: Tensor = super().forward(latents, shots, timesteps, ofs=flows, return_dict=False)[0]
+        output: Tensor = super().forward(
+            latents, shots, timesteps, ofs=flows, attention_kwargs=attention, return_dict=False
+        )[0]
         return output

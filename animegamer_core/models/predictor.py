@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
+import transformers  # which loads a model's code only when it is named
 from torch import Tensor, nn
-from transformers import DynamicCache, MistralConfig, MistralModel
 
 from ..errors import AnimeGamerError
 from .prompt import BOS, EXTRA_TOKENS, STRENGTHS, Grammar, Run, TokenTree
@@ -32,7 +32,7 @@ class Predictor(nn.Module):
         super().__init__()
         self.size = size
         self.grammar = Grammar(size.text_vocabulary, shot.tokens)
-        config = MistralConfig(
+        config = transformers.MistralConfig(
             vocab_size=size.text_vocabulary + EXTRA_TOKENS,
             hidden_size=size.width,
             num_hidden_layers=size.layers,
@@ -43,14 +43,17 @@ class Predictor(nn.Module):
             rope_parameters={"rope_type": "default", "rope_theta": size.rope_theta},
             sliding_window=None,  # prompts that would reach it are refused
         )
-        self.model = MistralModel(config)
+        self.model = transformers.MistralModel(config)
         self.model.set_attn_implementation("sdpa")  # which takes the boolean mask as it is
         self.shot_in = mlp(shot.width, size.width)
         self.shot_out = mlp(size.width, shot.width)
         self.strength_head = nn.Linear(size.width, len(STRENGTHS), bias=False)
 
     def forward(
-        self, trees: Sequence[TokenTree], device: torch.device, cache: DynamicCache | None = None
+        self,
+        trees: Sequence[TokenTree],
+        device: torch.device,
+        cache: "transformers.DynamicCache | None" = None,
     ) -> Tensor:
         """Hidden states [trees, tokens, width] of the tokens that `cache` has not seen yet."""
         seen = cache.get_seq_length() if cache is not None else 0
@@ -119,7 +122,7 @@ class Predictor(nn.Module):
                 f"{self.size.context:,}. Shorten the instructions or lower the history."
             )
 
-        cache, passes, logits = DynamicCache(), [], []
+        cache, passes, logits = transformers.DynamicCache(), [], []
         for state in (0, 2):
             branches = [tree.add(self.grammar.answer(state, value), run) for value in STRENGTHS]
             passes.append(self([tree], device, cache)[0])

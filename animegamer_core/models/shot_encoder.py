@@ -1,9 +1,9 @@
 """A frame and an action become a shot: T5 and CLIP features, projected and joined."""
 
 import torch
+import transformers  # which loads a model's code only when it is named
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers import CLIPVisionConfig, CLIPVisionModel, T5Config, T5EncoderModel
 
 from .sizes import ImageEncoderSize, ShotSize, TextEncoderSize
 
@@ -41,7 +41,7 @@ class ShotProjection(nn.Module):
 class TextEncoder(nn.Module):
     def __init__(self, size: TextEncoderSize) -> None:
         super().__init__()
-        config = T5Config(
+        config = transformers.T5Config(
             vocab_size=size.vocabulary,
             d_model=size.width,
             num_layers=size.layers,
@@ -51,7 +51,7 @@ class TextEncoder(nn.Module):
             feed_forward_proj="gated-gelu",
             dropout_rate=0.0,
         )
-        self.t5 = T5EncoderModel(config)
+        self.t5 = transformers.T5EncoderModel(config)
 
     def forward(self, ids: Tensor) -> Tensor:
         # No attention mask: the decoder was trained on features that attend to the padding.
@@ -63,7 +63,7 @@ class ImageEncoder(nn.Module):
     def __init__(self, size: ImageEncoderSize) -> None:
         super().__init__()
         self.size = size
-        config = CLIPVisionConfig(
+        config = transformers.CLIPVisionConfig(
             hidden_size=size.width,
             num_hidden_layers=size.layers,
             num_attention_heads=size.heads,
@@ -72,7 +72,7 @@ class ImageEncoder(nn.Module):
             patch_size=size.patch,
             hidden_act="gelu",
         )
-        self.clip = CLIPVisionModel(config)
+        self.clip = transformers.CLIPVisionModel(config)
 
     def forward(self, pixels: Tensor) -> Tensor:
         """Takes the output of `clip_pixels`; gives the patch features of the last layer but one."""

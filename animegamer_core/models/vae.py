@@ -1,6 +1,5 @@
 """CogVideoX's VAE, as the released worlds use it."""
 
-from diffusers import AutoencoderKLCogVideoX
 from einops import rearrange
 from torch import Tensor, nn
 
@@ -8,12 +7,15 @@ from .sizes import LatentShape, VaeSize
 
 PIXELS_PER_LATENT = 8
 FRAMES_PER_LATENT = 4  # after the first latent, which holds one
+_TILE_UNIT = 4  # tiles overlap by one part in this many
 
 
 class VaeCodec(nn.Module):
     """Video is [batch, frames, 3, h, w] in -1..1; latents are [batch, frames, channels, h, w]."""
 
     def __init__(self, size: VaeSize, latent: LatentShape) -> None:
+        from diffusers import AutoencoderKLCogVideoX  # which would slow ComfyUI's start
+
         super().__init__()
         self.scale = size.scale
         self.vae = AutoencoderKLCogVideoX(
@@ -33,3 +35,17 @@ class VaeCodec(nn.Module):
         scaled = rearrange(latents, "b t c h w -> b c t h w") / self.scale
         video: Tensor = self.vae.decode(scaled).sample
         return rearrange(video, "b c t h w -> b t c h w")
+
+    def decode_in_tiles(self, latents: Tensor) -> Tensor:
+        """In about a quarter of the memory. Approximate, since each tile has its own norms."""
+        tile = [tile_side(side) * PIXELS_PER_LATENT for side in latents.shape[-2:]]
+        self.vae.enable_tiling(*tile, 1 / _TILE_UNIT, 1 / _TILE_UNIT)
+        try:
+            return self.decode(latents)
+        finally:
+            self.vae.disable_tiling()
+
+
+def tile_side(side: int) -> int:
+    """About half, in latents. diffusers misplaces tiles unless they overlap by a whole number."""
+    return max(1, round(side / 2 / _TILE_UNIT)) * _TILE_UNIT

@@ -1,8 +1,10 @@
 """From a shot and a motion level to a clip."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 import torch
 from torch import Tensor
@@ -10,18 +12,22 @@ from torch import Tensor
 from ..errors import AnimeGamerError, listed, quoted
 from ..media.pictures import Pixels, enlarge, from_signed
 from ..media.video import write_video
-from ..sampling.schedule import Step, schedule
-from ..sampling.solver import clean_from_velocity, seeded_noise, solve
+from ..models.vae import VaeCodec
+from ..sampling.routes import Route, Tuning, route_for
+from ..sampling.schedule import Step
+from ..sampling.solver import clean_from_velocity, seeded_noise
 from ..story.shot import Shot
 from ..weights.lora.character import Characters
 from ..weights.parts import CODEC, DENOISER, PROJECTION
 from ..weights.preview import preview_picture
 from ..weights.spec import Quality
 from ..weights.world import World
+from .memory import fitting
 from .runtime import Ready, Runtime, checked
 
-STEPS: dict[Quality, int] = {"reference": 50, "balanced": 20, "draft": 8}
-QUALITIES = ("auto", *STEPS)
+_NAMED: tuple[Quality, ...] = get_args(Quality)
+QUALITIES = ("auto", *_NAMED)
+TILED = "tiled VAE"
 
 Network = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]  # as `Denoiser.forward`
 
@@ -37,6 +43,12 @@ class Conditions:
     positive: Condition
     negative: Condition
     characters: Characters = ()
+
+
+@dataclass(frozen=True)
+class Drawn:
+    frames: Pixels  # at the world's own size
+    approximations: tuple[str, ...]
 
 
 @torch.inference_mode()
@@ -58,14 +70,14 @@ def motion_conditions(
 
 
 def resolve_quality(world: World, quality: str) -> Quality:
-    for name in STEPS:
+    for name in _NAMED:
         if name == (world.spec.default_quality if quality == "auto" else quality):
             return name
     raise AnimeGamerError(f"There is no quality {quoted(quality)}. Use: {listed(QUALITIES)}.")
 
 
-def steps_for(world: World, quality: str) -> list[Step]:
-    return schedule(STEPS[resolve_quality(world, quality)], world.spec.guidance)
+def choose_route(world: World, quality: str, tuning: Tuning | None = None) -> Route:
+    return route_for(resolve_quality(world, quality), world.spec.guidance, tuning or Tuning())
 
 
 @torch.inference_mode()
@@ -74,46 +86,75 @@ def sample_latents(
     denoiser: Ready[Network],
     conditions: Conditions,
     seed: int,
-    steps: list[Step],
+    route: Route,
     runtime: Runtime,
+    frugal: bool = False,
 ) -> Tensor:
     """[1, frames, channels, h, w], kept in float32 whatever the network runs in."""
-    spec, device = world.spec, denoiser.device
-    guided = any(step.guidance != 1 for step in steps)
-    branches = [conditions.positive, conditions.negative] if guided else [conditions.positive]
+    spec, device, stops = world.spec, denoiser.device, route.stops
+    branches = conditions.positive, conditions.negative
     shots = denoiser.put(torch.stack([branch.shot for branch in branches]))
     flows = torch.tensor([branch.flow for branch in branches], device=device)
 
+    def run(noisy: Tensor, step: Step, chosen: range) -> Tensor:
+        batch = denoiser.put(noisy).expand(len(chosen), *noisy.shape[1:])
+        timesteps = torch.full((len(chosen),), step.timestep, device=device)
+        rows = slice(chosen.start, chosen.stop)
+        output = denoiser.module(batch, timesteps, shots[rows], flows[rows])
+        return checked(output, DENOISER, denoiser.dtype)
+
+    def guided(noisy: Tensor, step: Step) -> Tensor:
+        if step.guidance == 1:
+            return run(noisy, step, range(1))
+        batches = [range(1), range(1, 2)] if frugal else [range(2)]
+        toward, away = torch.cat([run(noisy, step, each) for each in batches]).split(1)
+        return torch.lerp(away, toward, step.guidance)
+
     def denoise(noisy: Tensor, step: Step) -> Tensor:
-        batch = denoiser.put(noisy).expand(len(branches), *noisy.shape[1:])
-        timesteps = torch.full((len(branches),), step.timestep, device=device)
-        outputs = checked(denoiser.module(batch, timesteps, shots, flows), DENOISER, denoiser.dtype)
-        output = outputs[1:].lerp(outputs[:1], step.guidance) if guided else outputs
-        predicts_clean = spec.denoiser.prediction == "x0"
+        output, predicts_clean = guided(noisy, step), spec.denoiser.prediction == "x0"
         clean = output if predicts_clean else clean_from_velocity(noisy, output, step)
         preview = from_signed(preview_picture(clean, spec.preview)) if spec.preview else None
-        runtime.progress(steps.index(step) + 1, len(steps), preview)
+        runtime.progress(stops.index(step) + 1, len(stops), preview)
         return clean
 
-    runtime.progress(0, len(steps))
-    return solve(denoise, steps, seeded_noise((1, *spec.latent.dims), seed, device))
+    runtime.progress(0, len(stops))
+    return route.travel(denoise, seeded_noise((1, *spec.latent.dims), seed, device))
 
 
 @torch.inference_mode()
 def decode_latents(
-    world: World, latents: Tensor, runtime: Runtime, characters: Characters = ()
-) -> Pixels:
-    """At the world's own size."""
-    codec = runtime.ready(world, CODEC, characters)
-    return from_signed(checked(codec.module.decode(codec.put(latents)), CODEC, codec.dtype)[0])
+    world: World,
+    latents: Tensor,
+    runtime: Runtime,
+    characters: Characters = (),
+    tiled: bool = False,
+) -> Drawn:
+    """In tiles if asked, or if memory is short."""
+
+    def decode(frugal: bool) -> Drawn:
+        codec = runtime.ready(world, CODEC, characters, frugal or tiled)
+        if isinstance(codec.module, VaeCodec) and not codec.whole:
+            logging.info("AnimeGamer decodes this clip in tiles, to save memory.")
+            video, approximations = codec.module.decode_in_tiles(codec.put(latents)), [TILED]
+        else:
+            video, approximations = codec.module.decode(codec.put(latents)), []
+        return Drawn(from_signed(checked(video, CODEC, codec.dtype)[0]), tuple(approximations))
+
+    return fitting(CODEC, decode)
+
+
+def draw(world: World, conditions: Conditions, seed: int, route: Route, runtime: Runtime) -> Drawn:
+    def sample(frugal: bool) -> Tensor:
+        denoiser = runtime.ready(world, DENOISER, conditions.characters, frugal)
+        return sample_latents(world, denoiser, conditions, seed, route, runtime, frugal)
+
+    return decode_latents(world, fitting(DENOISER, sample), runtime, conditions.characters)
 
 
 def draw_frames(
     world: World, conditions: Conditions, seed: int, quality: str, runtime: Runtime
 ) -> Pixels:
-    denoiser = runtime.ready(world, DENOISER, conditions.characters)
-    latents = sample_latents(world, denoiser, conditions, seed, steps_for(world, quality), runtime)
-    return decode_latents(world, latents, runtime, conditions.characters)
+    return draw(world, conditions, seed, choose_route(world, quality), runtime).frames
 
 
 def write_clip(world: World, frames: Pixels, path: Path) -> None:

@@ -1,6 +1,7 @@
 """From a picture and an action to a shot."""
 
 import torch
+from torch import Tensor
 
 from ..errors import AnimeGamerError, quoted
 from ..media.pictures import Pixels, resize, to_rgb, to_signed
@@ -9,6 +10,7 @@ from ..story.instruction import has_parts, tidy
 from ..story.shot import Shot
 from ..weights.parts import IMAGE_ENCODER, PROJECTION, TEXT_ENCODER
 from ..weights.world import World
+from .memory import fitting
 from .runtime import Runtime, checked
 
 
@@ -28,9 +30,12 @@ def encode_shot(world: World, picture: Pixels, action: str, runtime: Runtime) ->
     frame = to_signed(resize(to_rgb(picture), *spec.frame_size))
     pixels = clip_pixels(frame[None], spec.image_encoder.image)
 
+    def read_action(frugal: bool) -> Tensor:
+        t5 = runtime.ready(world, TEXT_ENCODER, frugal=frugal)
+        return checked(t5.module(ids.to(t5.device)), TEXT_ENCODER, t5.dtype)
+
     runtime.progress(0, 2)
-    t5 = runtime.ready(world, TEXT_ENCODER)
-    text = checked(t5.module(ids.to(t5.device)), TEXT_ENCODER, t5.dtype)
+    text = fitting(TEXT_ENCODER, read_action)
     runtime.progress(1, 2)
     clip = runtime.ready(world, IMAGE_ENCODER)
     image = checked(clip.module(clip.put(pixels)), IMAGE_ENCODER, clip.dtype)

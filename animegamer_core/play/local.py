@@ -1,95 +1,99 @@
 """A runtime for use without ComfyUI."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from typing import cast
 
+import psutil
 import torch
-from accelerate import PartialState, cpu_offload
-from torch import Tensor, nn
+from torch import nn
 
 from ..media.pictures import Pixels
 from ..weights.lora.character import Characters, changing
-from ..weights.parts import M, Part
+from ..weights.parts import CODEC, DENOISER, M, Part
 from ..weights.world import World
-from .runtime import Ready, pick_dtype
+from .memory import Berth, find_berth
+from .placement import Placement
+from .runtime import Ready, has_bfloat16, pick_dtype
 
-_WORKING_BYTES = 3 << 30  # for activations, beside the weights
-
-
-class _Held:
-    """A loaded part, with some characters' LoRAs merged into it."""
-
-    def __init__(self, part: Part[nn.Module], module: nn.Module, dtype: torch.dtype) -> None:
-        self.part, self.module, self.dtype = part, module, dtype
-        # The module's own tensors, or once it is streamed, those that it reads as it runs.
-        self._tensors: Callable[[], dict[str, Tensor]] = lambda: module.state_dict(keep_vars=True)
-        self._characters: Characters = ()
-        self._originals: dict[str, Tensor] = {}
-
-    def stream(self, device: torch.device) -> None:
-        weights = {key: tensor.detach() for key, tensor in self.module.named_parameters()}
-        cpu_offload(self.module, device, state_dict=weights)
-        self._tensors = lambda: dict(self.module.named_buffers()) | weights
-
-    def patch(self, characters: Characters) -> None:
-        if (characters := changing(characters, self.part)) == self._characters:
-            return
-        tensors = self._tensors()
-        for key, original in self._originals.items():  # subtracting wouldn't be exact
-            tensors[key].data = original.to(tensors[key].device)
-        self._characters, self._originals = characters, {}
-        for character in characters:
-            for key, update in character.updates(self.part).items():
-                self._originals.setdefault(key, tensors[key].data.cpu())
-                tensors[key].data = update.added_to(tensors[key], character.strength(self.part))
+HEADROOM = 1 << 30  # for the driver, its kernels' scratch space and the desktop
 
 
 class LocalRuntime:
-    """Keeps every part in RAM, and on the GPU as many as fit."""
+    """Keeps on each device as much as fits, and the rest in the world's files."""
 
     def __init__(
         self,
         device: torch.device | None = None,
         dtype: torch.dtype | None = None,
         on_progress: Callable[[int, int], None] | None = None,
+        budgets: Mapping[torch.device, int] | None = None,
     ) -> None:
-        self.device: torch.device = device or PartialState().device
-        self._dtype, self._on_progress = dtype, on_progress
-        self._parts: dict[tuple[str, str], _Held] = {}
-        self._resident: list[_Held] = []
-        self._streamed: list[_Held] = []
+        """With no `device`, it takes every GPU. `budgets` are bytes, in place of what is free."""
+        self._devices = list(budgets or ([device] if device else _best_devices()))
+        self.device = self._devices[0]
+        self._dtype, self._on_progress, self._budgets = dtype, on_progress, budgets
+        self._placements: dict[tuple[str, str, torch.device], Placement[nn.Module]] = {}
 
-    def ready(self, world: World, part: Part[M], characters: Characters = ()) -> Ready[M]:
-        key = world.fingerprint, part.name
-        if key not in self._parts:
-            bf16 = self.device.type == "cuda" and torch.cuda.is_bf16_supported()
-            dtype = self._dtype or pick_dtype(world, part, self.device, bf16)
-            self._parts[key] = _Held(part, world.load(part, dtype), dtype)
-        held = self._parts[key]
-        self._place(held)
-        held.patch(characters)
-        return Ready(cast(M, held.module), self.device, held.dtype)
+    def ready(
+        self, world: World, part: Part[M], characters: Characters = (), frugal: bool = False
+    ) -> Ready[M]:
+        def dtype_of(each: Part[nn.Module]) -> torch.dtype:
+            return self._dtype or pick_dtype(world, each, self.device, has_bfloat16(self.device))
+
+        rooms = {device: self._room(device) for device in self._devices}
+        berth = find_berth(world, part, dtype_of, rooms, frugal)
+        key = world.fingerprint, part.name, berth.device
+        if key not in self._placements:
+            stored = world.load(part, None)
+            self._placements[key] = Placement(part, stored, berth.device, dtype_of(part))
+        placement = self._placements[key]
+        self._settle(placement, berth, changing(characters, part), rooms[berth.device], frugal)
+        return Ready(cast(M, placement.module), berth.device, placement.dtype, berth.whole)
 
     def progress(self, done: int, total: int, preview: Pixels | None = None) -> None:
         if self._on_progress:
             self._on_progress(done, total)
 
-    def _place(self, held: _Held) -> None:
-        if held in self._resident or held in self._streamed:
-            return
-        while self._resident and not self._fits(held.module):
-            self._resident.pop(0).module.cpu()
-        if self._fits(held.module):
-            held.module.to(self.device)
-            self._resident.append(held)
-        else:
-            held.stream(self.device)
-            self._streamed.append(held)
+    def _settle(
+        self,
+        placement: Placement[nn.Module],
+        berth: Berth,
+        characters: Characters,
+        room: int,
+        frugal: bool,
+    ) -> None:
+        need, streamed = berth.need, not berth.whole and placement.part is not CODEC
+        kept, beside = need.weights, need.working + streamed * need.streaming
+        if streamed:  # a part that runs twice a turn gains little from keeping some layers
+            kept = max(0, room - beside) if placement.part is DENOISER and not frugal else 0
+        self._evict(placement, leaving=0 if frugal else room - kept - beside)
+        placement.arrange(characters, kept if streamed else math.inf)
 
-    def _fits(self, module: nn.Module) -> bool:
-        if self.device.type != "cuda":
-            return True
-        torch.cuda.empty_cache()
-        free, _ = torch.cuda.mem_get_info(self.device)
-        weights = sum(parameter.nbytes for parameter in module.parameters())
-        return weights + min(2 * weights, _WORKING_BYTES) < free
+    def _evict(self, newcomer: Placement[nn.Module], leaving: int) -> None:
+        """The denoiser goes last, since it takes the longest to bring back."""
+        present = [each for each in self._placements.values() if each.device == newcomer.device]
+        for other in sorted(present, key=lambda each: each.part is DENOISER):
+            crowded = self._held(other.device) - newcomer.resident_bytes > leaving
+            if crowded and other is not newcomer:
+                other.release()
+
+    def _held(self, device: torch.device) -> int:
+        return sum(p.resident_bytes for p in self._placements.values() if p.device == device)
+
+    def _room(self, device: torch.device) -> int:
+        if self._budgets:
+            return self._budgets[device] - HEADROOM
+        if device.type == "cuda":
+            return (
+                torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device) - HEADROOM
+            )
+        if device.type == "mps":
+            return torch.mps.recommended_max_memory() - HEADROOM
+        return int(psutil.virtual_memory().available) + self._held(device) - HEADROOM
+
+
+def _best_devices() -> list[torch.device]:
+    if torch.cuda.is_available():
+        return [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
+    return [torch.device("mps" if torch.backends.mps.is_available() else "cpu")]

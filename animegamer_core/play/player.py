@@ -7,13 +7,15 @@ from tempfile import TemporaryDirectory
 
 from ..files import digest
 from ..models.sizes import ShotReading
+from ..sampling.routes import Tuning
 from ..story.reuse import Method, Run
 from ..story.script import Script
 from ..story.stats import MAX_HISTORY, Rules
+from ..story.store import Drawing
 from ..story.story import Cue, Story
 from ..story.turn import Turn
 from ..weights.world import World
-from .decode import draw_frames, motion_conditions, resolve_quality, write_clip
+from .decode import choose_route, draw, motion_conditions, resolve_quality, write_clip
 from .predict import predict_turn
 from .runtime import Runtime
 
@@ -28,6 +30,7 @@ class Settings:
     rules: Rules = field(default_factory=Rules)
     retake: str = ""  # turn numbers, such as '2, 5-7'
     final: str = ""  # likewise
+    tuning: Tuning = field(default_factory=Tuning)
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ def _method(world: World, settings: Settings) -> Method:
     choices = settings.history, settings.reading, settings.flow_table, asdict(settings.rules)
     styles = (each.signature for each in world.characters if each.always)
     return Method(
-        digest(world.fingerprint, choices, *styles),
+        digest(world.fingerprint, choices, *styles, *settings.tuning.described()),
         resolve_quality(world, settings.quality),
         guests=tuple((each.name, each.signature) for each in world.characters if not each.always),
     )
@@ -68,12 +71,14 @@ def _play_line(world: World, story: Story, cue: Cue, settings: Settings, runtime
     predicted = predict_turn(world, story, text, runtime, settings.history, settings.reading)
     shot, motion = predicted.shot, predicted.motion
     conditions = motion_conditions(world, shot, motion, runtime, settings.flow_table)
-    frames = draw_frames(world, conditions, cue.take_seed, cue.quality, runtime)
+    route = choose_route(world, cue.quality, settings.tuning)
+    drawn = draw(world, conditions, cue.take_seed, route, runtime)
     with TemporaryDirectory() as scratch:
-        write_clip(world, frames, video := Path(scratch, "clip.mp4"))
+        write_clip(world, drawn.frames, video := Path(scratch, "clip.mp4"))
         return story.record(
             str(predicted.instruction),
             video=video,
+            drawing=Drawing(shot, (*settings.tuning.described(), *drawn.approximations)),
             shot=shot,
             motion=motion,
             effect=predicted.effect,

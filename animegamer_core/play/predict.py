@@ -1,21 +1,23 @@
 """From an instruction and the story so far to the next shot and its changes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
 from ..errors import AnimeGamerError, listed, quoted
+from ..files import digest
 from ..models.predictor import PastTurn
 from ..models.sizes import ShotReading
 from ..story.instruction import Instruction
 from ..story.script import LEVEL_FIELD
-from ..story.shot import Shot
+from ..story.shot import Answer, Shot, tensor_fingerprint
 from ..story.stats import DEFAULT_MOTION, MAX_HISTORY, Changes, Effect
 from ..story.story import Story
 from ..story.turn import Turn
-from ..weights.lora.character import appearing
+from ..weights.lora.character import Characters, appearing, changing
 from ..weights.parts import PREDICTOR
 from ..weights.world import World
+from .memory import fitting
 from .runtime import Runtime, checked
 
 
@@ -45,18 +47,35 @@ def predict_turn(
         )
     instruction = world.resolve(text)
     past = [_past_turn(world, turn, shot) for turn, shot in story.history(history)]
-    runtime.progress(0, 1)
-    predictor = runtime.ready(world, PREDICTOR, appearing(world.characters, instruction.names))
     tokens = world.prompt_tokens(instruction)
-    forecast = predictor.module.forecast(past, tokens, predictor.device, reading)
-    checked(forecast.logits, PREDICTOR, predictor.dtype)
-    runtime.progress(1, 1)
-    shot = world.shot(checked(forecast.shot, PREDICTOR, predictor.dtype), instruction.names)
-    motion, social, entertainment, stamina = forecast.states
+    characters = changing(appearing(world.characters, instruction.names), PREDICTOR)
+    question = _question(world, characters, past, tokens, reading)
+
+    def ask(frugal: bool) -> Shot:
+        runtime.progress(0, 1)
+        predictor = runtime.ready(world, PREDICTOR, characters, frugal)
+        forecast = predictor.module.forecast(past, tokens, predictor.device, reading)
+        checked(forecast.logits, PREDICTOR, predictor.dtype)
+        runtime.progress(1, 1)
+        values = checked(forecast.shot, PREDICTOR, predictor.dtype)
+        return replace(world.shot(values, ()), answer=Answer(question, forecast.states))
+
+    given = story.answered(question) or fitting(PREDICTOR, ask)
+    assert given.answer
+    shot = replace(world.shot(given.values, instruction.names), answer=given.answer)
+    motion, social, entertainment, stamina = given.answer.states
     if story.cue:
         motion = int(story.cue.line.fields.get(LEVEL_FIELD, motion))
     effect = Effect(Changes(stamina, social, entertainment), instruction.names)
     return Prediction(instruction, shot, motion, effect)
+
+
+def _question(
+    world: World, characters: Characters, past: list[PastTurn], tokens: list[int], reading: str
+) -> str:
+    loras = [(each.lora.fingerprint, each.predictor_strength) for each in characters]
+    history = [(turn.text, tensor_fingerprint(turn.shot), turn.states) for turn in past]
+    return digest(world.fingerprint, loras, history, tokens, reading)
 
 
 def _past_turn(world: World, turn: Turn, shot: Shot) -> PastTurn:

@@ -22,14 +22,17 @@ class Ready(Generic[T]):
     module: T
     device: torch.device
     dtype: torch.dtype
+    whole: bool = True  # False where memory is short
 
     def put(self, tensor: Tensor) -> Tensor:
         return tensor.to(self.device, self.dtype)
 
 
 class Runtime(Protocol):
-    def ready(self, world: World, part: Part[M], characters: Characters = ()) -> Ready[M]:
-        """With just those LoRAs. May take the part before it off the device."""
+    def ready(
+        self, world: World, part: Part[M], characters: Characters = (), frugal: bool = False
+    ) -> Ready[M]:
+        """With just those LoRAs. It may take other parts off the device; `frugal` takes all."""
 
     def progress(self, done: int, total: int, preview: Pixels | None = None) -> None:
         """Raises if the user has cancelled."""
@@ -43,7 +46,13 @@ def pick_dtype(
         return torch.float32
     if device.type == "cpu":
         return torch.bfloat16
-    return part.half if bf16 else torch.float16
+    return part.half if bf16 or part.half == torch.float16 else torch.float32
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    if device.type == "mps":
+        return torch.backends.mps.is_macos_or_newer(14, 0)
+    return device.type != "cuda" or torch.cuda.is_bf16_supported(including_emulation=False)
 
 
 def checked(output: Tensor, part: Part[nn.Module], dtype: torch.dtype) -> Tensor:

@@ -1,6 +1,7 @@
 """How much signal is left at each timestep, and which timesteps a run visits."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ class Step:
     timestep: int
     signal: float  # sqrt(alpha), as the solver takes it
     trained_signal: float  # the nearest level that the network was trained on
-    guidance: float
+    guidance: float  # 1 is none, and needs half the work
 
 
 def shifted_signal() -> NDArray[np.float64]:
@@ -50,6 +51,12 @@ def schedule(count: int, guidance: float) -> list[Step]:
         )
         for timestep, signal in zip(timesteps.tolist(), signals, strict=True)
     ]
+
+
+def custom_schedule(timesteps: Sequence[int], guidance: float) -> list[Step]:
+    """At just these timesteps, as a few-step LoRA was trained."""
+    signals = training_signal()[list(timesteps)].tolist()
+    return [Step(t, signal, signal, guidance) for t, signal in zip(timesteps, signals, strict=True)]
 
 
 def _guidance(timestep: int, count: int, scale: float) -> float:

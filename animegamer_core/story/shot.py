@@ -5,12 +5,22 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
 from ..errors import AnimeGamerError, first_line
 from ..files import write_bytes
+from .stats import Points
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What else the predictor said with a shot, so that a retake needn't ask it again."""
+
+    question: str  # a hash of all that it read
+    states: tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,14 +30,21 @@ class Shot:
     world: str  # that world's name, for messages
     cast: tuple[str, ...] = ()
     guests: tuple[str, ...] = ()  # the loaded characters that it takes to draw; not saved
+    answer: Answer | None = None  # None for an encoded shot
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(self.values.numpy().tobytes()).hexdigest()[:16]
+        return tensor_fingerprint(self.values)
+
+
+def tensor_fingerprint(values: Tensor) -> str:
+    return hashlib.sha256(values.numpy().tobytes()).hexdigest()[:16]
 
 
 def write_shot(path: Path, shot: Shot) -> None:
     metadata = {"space": shot.space, "world": shot.world, "cast": json.dumps(shot.cast)}
+    if shot.answer:
+        metadata |= {"question": shot.answer.question, "states": json.dumps(shot.answer.states)}
     write_bytes(path, save({"shot": shot.values.contiguous()}, metadata))
 
 
@@ -36,9 +53,17 @@ def read_shot(path: Path) -> Shot:
         with safe_open(path, "pt") as file:
             about = file.metadata()
             values = file.get_tensor("shot").float().clone()  # a mapped file is locked on Windows
-        return Shot(values, about["space"], about["world"], tuple(json.loads(about["cast"])))
+        cast = tuple(json.loads(about["cast"]))
+        return Shot(values, about["space"], about["world"], cast, answer=_answer(about))
     except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
         raise AnimeGamerError(
             f"Can't read the shot {path} ({first_line(error)}). Delete it if it is there, and "
             "play the script from the start to make it again."
         ) from error
+
+
+def _answer(about: dict[str, str]) -> Answer | None:
+    if "question" not in about:
+        return None
+    states = TypeAdapter(tuple[Points, Points, Points, Points]).validate_json(about["states"])
+    return Answer(about["question"], states)

@@ -7,7 +7,7 @@ import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -47,6 +47,14 @@ class Index:
 
 
 @dataclass(frozen=True)
+class Drawing:
+    """How the world's own decoder came to a clip."""
+
+    shot: Shot | None = None
+    approximations: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Clip:
     """An H.264 MP4 on its way to becoming a take."""
 
@@ -54,6 +62,7 @@ class Clip:
     seed: int | None
     quality: str
     read: tuple[str, ...] = ()
+    drawing: Drawing = field(default_factory=Drawing)
 
 
 def story_folder(root: Path, name: str) -> Path:
@@ -128,7 +137,7 @@ class Store:
             if shot and turn.shot and not self.path(turn.shot).exists():
                 write_shot(self.path(turn.shot), shot)
             if clip:
-                turn = self._with_take(turn, clip)
+                turn = self._with_take(self._with_predicted(turn, clip.drawing.shot, shot), clip)
             write_record(self.path(f"{turn.id}.json"), turn)
             self._write_index(index, turn)
         return turn
@@ -173,10 +182,17 @@ class Store:
             with self._locked():
                 self._write_index(self.index(), self.turn(identifier))
 
+    def _with_predicted(self, turn: Turn, drawn: Shot | None, recorded: Shot | None) -> Turn:
+        if not (drawn and drawn.answer) or (recorded and recorded.answer == drawn.answer):
+            return turn
+        if not self.path(file := f"{turn.id}-predicted.safetensors").exists():
+            write_shot(self.path(file), drawn)
+        return replace(turn, predicted=file)
+
     def _with_take(self, turn: Turn, clip: Clip) -> Turn:
         # Named by content, so no take can replace another, and a lost one can come back.
         file = f"{turn.id}-{fingerprint(clip.path)[:8]}.mp4"
-        take = Take(file, clip.seed, clip.quality, clip.read)
+        take = Take(file, clip.seed, clip.quality, clip.read, clip.drawing.approximations)
         if not self.path(take.file).exists():
             with atomic_path(self.path(take.file)) as scratch:
                 shutil.copyfile(clip.path, scratch)

@@ -10,7 +10,7 @@ from .instruction import tidy
 from .script import Line
 from .shot import Shot, read_shot
 from .stats import NAMELESS, Changes, Effect, Rules, Sheet, Stats, starting_sheet, update_stats
-from .store import Clip, Store
+from .store import Clip, Drawing, Store
 from .turn import Turn, turn_id, turn_number
 
 START, LATEST = "start", "latest"
@@ -75,6 +75,16 @@ class Story:
         shots = ((turn, turn.shot) for turn in store.lineage(self.head) if turn.shot)
         return [(turn, read_shot(store.path(file))) for turn, file in islice(shots, length)][::-1]
 
+    def answered(self, question: str) -> Shot | None:
+        """The shot that the predictor gave when the cued line was played before."""
+        if not (self.cue and self.store.has(self.cue.turn)):
+            return None
+        turn = self.store.turn(self.cue.turn)
+        if not (file := turn.predicted or turn.shot) or not self.store.path(file).is_file():
+            return None
+        shot = read_shot(self.store.path(file))
+        return shot if shot.answer and shot.answer.question == question else None
+
     def stats_after(self, effect: Effect, rules: Rules) -> Stats:
         before = self._standing_stats().owners
         named = {owner: sheet for owner, sheet in before.items() if owner != NAMELESS}
@@ -85,6 +95,7 @@ class Story:
         instruction: str,
         *,
         video: Path | None = None,
+        drawing: Drawing | None = None,
         shot: Shot | None = None,
         motion: int | None = None,
         effect: Effect | None = None,
@@ -112,7 +123,7 @@ class Story:
             quality=cue.usual if cue else "",
         )
         drawn = (cue.take_seed, cue.quality, cue.read) if cue else (None, "", ())
-        clip = Clip(video, *drawn) if video else None
+        clip = Clip(video, *drawn, drawing or Drawing()) if video else None
         return replace(self, head=self.store.save(turn, shot, clip).id, at_latest=False)
 
     def carry(self, locked: Turn, line: Line) -> Turn:

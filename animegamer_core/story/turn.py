@@ -25,6 +25,7 @@ class Take:
     seed: int | None = None  # None for a clip that was recorded outside a loop
     quality: str = ""
     read: tuple[FileName, ...] = ()  # the earlier takes that it was drawn from
+    approximations: tuple[str, ...] = ()  # how it departs from its quality, such as 'tiled VAE'
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +38,7 @@ class Turn:
     seed: int | None = None
     fields: dict[str, str] = field(default_factory=dict)
     shot: FileName | None = None
+    predicted: FileName | None = None  # the shot that was drawn, where history keeps another
     motion: Points | None = None
     changes: Changes | None = None
     stats: Stats

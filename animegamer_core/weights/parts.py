@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import torch
-from accelerate import init_empty_weights
 from torch import Tensor, nn
 
-from ..models.denoiser import Denoiser
 from ..models.palette_codec import PaletteCodec
 from ..models.predictor import Predictor
 from ..models.shot_encoder import ImageEncoder, ShotProjection, TextEncoder
 from ..models.sizes import PaletteCodecSize
 from ..models.vae import VaeCodec
 from .spec import WorldSpec
+
+# accelerate and diffusers are imported on use, or they would add seconds to ComfyUI's start.
+if TYPE_CHECKING:
+    from ..models.denoiser import Denoiser
 
 M = TypeVar("M", bound=nn.Module, covariant=True)
 Codec = VaeCodec | PaletteCodec
@@ -30,8 +32,16 @@ class Part(Generic[M]):
 
     def skeleton(self, spec: WorldSpec) -> M:
         """The module with its parameters on the meta device."""
+        from accelerate import init_empty_weights
+
         with init_empty_weights(include_buffers=False):
             return self.build(spec)
+
+
+def _denoiser(spec: WorldSpec) -> "Denoiser":
+    from ..models.denoiser import Denoiser
+
+    return Denoiser(spec.denoiser, spec.shot, spec.latent)
 
 
 def _codec(spec: WorldSpec) -> Codec:
@@ -44,7 +54,7 @@ TEXT_ENCODER = Part("text_encoder", lambda spec: TextEncoder(spec.text_encoder),
 IMAGE_ENCODER = Part("image_encoder", lambda spec: ImageEncoder(spec.image_encoder))
 PROJECTION = Part("projection", lambda spec: ShotProjection(spec.shot))
 PREDICTOR = Part("predictor", lambda spec: Predictor(spec.predictor, spec.shot), torch.bfloat16)
-DENOISER = Part("denoiser", lambda spec: Denoiser(spec.denoiser, spec.shot, spec.latent))
+DENOISER = Part("denoiser", _denoiser)
 CODEC: Part[Codec] = Part("codec", _codec)
 
 PLAY_PARTS: tuple[Part[nn.Module], ...] = (PROJECTION, PREDICTOR, DENOISER, CODEC)

@@ -1,7 +1,7 @@
 """A world folder: world.json, tokenizers and safetensors."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import torch
@@ -111,6 +111,9 @@ class World:
     def stored_bytes(self, part: Part[nn.Module]) -> int:
         return sum(path.stat().st_size for path in shard_paths(self.folder, part.name))
 
+    def weight_count(self, part: Part[nn.Module]) -> int:
+        return _weight_count(tuple(shard_paths(self.folder, part.name)), self.fingerprint)
+
     def read(self, part: Part[nn.Module]) -> dict[str, Tensor]:
         if not self.has(part):
             raise AnimeGamerError(f"{self.folder} has no {part.name} weights. {_FIX}")
@@ -120,16 +123,21 @@ class World:
         check_shapes(stored, wanted, f"The {part.name} of {self.folder}", _FIX)
         return stored
 
-    def load(self, part: Part[M], dtype: torch.dtype = torch.float32) -> M:
-        """The part on the CPU, ready to run."""
+    def load(self, part: Part[M], dtype: torch.dtype | None = torch.float32) -> M:
+        """The part on the CPU. With no `dtype`, its weights stay in their mapped files."""
         tensors = {
-            key: tensor.to(dtype) if tensor.is_floating_point() else tensor
+            key: tensor.to(dtype) if dtype and tensor.is_floating_point() else tensor
             for key, tensor in self.read(part).items()
         }
         module = part.skeleton(self.spec)
         tensors |= {twin: tensors[key] for key, twin in TIED_KEYS.items() if key in tensors}
         module.load_state_dict(tensors, assign=True)
         return module.eval().requires_grad_(False)
+
+
+@cache
+def _weight_count(shards: tuple[Path, ...], _version: str) -> int:
+    return sum(tensor.numel() for path in shards for tensor in load_tensors(path, _FIX).values())
 
 
 def shot_space(folder: Path) -> str:

@@ -39,6 +39,7 @@ _STORY_READERS = {
     _FIELD: "Line Field",
     _RECORD: "Record Turn",
 }
+_OF_THE_TAKE = {_DECODE: "quality", _WORLD: "storage"}  # inputs that leave the story as it is
 _INSTRUCTION_OUTPUT, _SEED_OUTPUT = 2, 4  # of Loop Open
 
 Node = dict[str, Any]  # as in an API prompt
@@ -83,8 +84,7 @@ class Body:
                 return OPEN
             node = self.prompt.get_node(identifier)
             inputs = {name: describe(value, guest) for name, value in _used_inputs(node).items()}
-            if node["class_type"] == _DECODE:
-                del inputs["quality"]
+            inputs.pop(_OF_THE_TAKE.get(node["class_type"], ""), None)
             return digest(node["class_type"], inputs, repr(states.get(identifier)))
 
         def describe(value: object, guest: str | None = None) -> object:

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 import torch
 from comfy import conds, latent_formats, model_base, model_sampling, supported_models_base
-from comfy.patcher_extension import WrapperExecutor, WrappersMP, get_all_wrappers
-from torch import Tensor
+from torch import Tensor, nn
 
 from ...animegamer_core.errors import AnimeGamerError, quoted
-from ...animegamer_core.models.denoiser import Denoiser
+from ...animegamer_core.play.memory import denoiser_working
 from ...animegamer_core.play.runtime import checked
 from ...animegamer_core.sampling.schedule import training_signal
 from ...animegamer_core.story.shot import Shot
@@ -17,48 +16,20 @@ from ...animegamer_core.weights.parts import DENOISER
 from ...animegamer_core.weights.world import World
 from . import conditioning, patches
 
-# The widest activations of a block, in copies of its input, with room to spare.
-_ACTIVATION_COPIES = 24
-
 
 class _CleanPrediction(model_sampling.ModelSamplingDiscrete, model_sampling.X0):
     pass
 
 
-class _HostedDenoiser(Denoiser):
-    """Takes ComfyUI's arguments, with channels before frames. Its keys stay diffusers' own."""
-
-    def forward(  # type: ignore[override]
-        self,
-        latents: Tensor,
-        timesteps: Tensor,
-        context: Tensor,
-        flow: Tensor,
-        transformer_options: dict[str, Any],
-        control: object = None,
-    ) -> Tensor:
-        wrappers = get_all_wrappers(WrappersMP.DIFFUSION_MODEL, transformer_options)
-        chain = WrapperExecutor.new_class_executor(self._denoise, self, wrappers)
-        output: Tensor = chain.execute(latents, timesteps, context, flow, transformer_options)
-        return output
-
-    def _denoise(
-        self, latents: Tensor, timesteps: Tensor, shots: Tensor, flows: Tensor, _options: object
-    ) -> Tensor:
-        output = Denoiser.forward(self, latents.transpose(1, 2), timesteps, shots, flows.flatten())
-        return output.transpose(1, 2)
-
-
 class NativeModel(model_base.BaseModel):
-    def __init__(self, world: World, denoiser: Denoiser) -> None:
+    def __init__(self, world: World, denoiser: nn.Module, storage: str) -> None:
         config = supported_models_base.BASE({"disable_unet_model_creation": True})
         config.latent_format = _latent_format(world)
         super().__init__(config, model_base.ModelType.V_PREDICTION)
         if world.spec.denoiser.prediction == "x0":
             self.model_sampling = _CleanPrediction(config)
         self.model_sampling.set_sigmas(sigmas())
-        denoiser.__class__ = _HostedDenoiser
-        self.world, self.diffusion_model = world, denoiser
+        self.world, self.diffusion_model, self.storage = world, denoiser, storage
 
     def extra_conds(self, **entry: Any) -> dict[str, object]:
         conditioning.check_shape(self.world, entry["noise"])
@@ -82,10 +53,7 @@ class NativeModel(model_base.BaseModel):
         return checked(super().apply_model(*arguments, **keywords), DENOISER, self.get_dtype())
 
     def memory_required(self, input_shape: list[int], cond_shapes: object = None) -> int:
-        spec = self.world.spec
-        places = spec.latent.frames * spec.latent.height * spec.latent.width
-        tokens = input_shape[0] * (spec.shot.tokens + places // spec.denoiser.patch**2)
-        return int(tokens * spec.shot.width * _ACTIVATION_COPIES * self.get_dtype().itemsize)
+        return denoiser_working(self.world.spec, input_shape[0], self.get_dtype())
 
 
 def sigmas() -> Tensor:

@@ -25,7 +25,7 @@ class NativeVae:
         self.latent_channels = self._spec.latent.channels
         self.downscale_ratio = self.upscale_ratio = PIXELS_PER_LATENT * self._spec.display_scale
 
-    def decode(self, latents: Tensor) -> Tensor:
+    def decode(self, latents: Tensor, tiled: bool = False) -> Tensor:
         """[batch, channels, frames, h, w] to [batch, frames, height, width, 3] in 0..1."""
         if latents.ndim != 5 or latents.shape[1] != self.latent_channels:
             raise AnimeGamerError(
@@ -33,7 +33,9 @@ class NativeVae:
             )
         hosted = self._hosted
         clips = [
-            decode_latents(hosted.world, clip.transpose(0, 1)[None], hosted, self._characters)
+            decode_latents(
+                hosted.world, clip.transpose(0, 1)[None], hosted, self._characters, tiled
+            ).frames
             for clip in latents
         ]
         return torch.from_numpy(enlarge(np.stack(clips), self._spec.display_scale)) / 255
@@ -48,10 +50,12 @@ class NativeVae:
         latents = codec.module.encode(codec.put(to_signed(np.stack(frames))[None]))
         return checked(latents, CODEC, codec.dtype).transpose(1, 2).cpu()
 
-    def decode_tiled(self, *arguments: object, **tiles: object) -> NoReturn:
-        raise AnimeGamerError("This VAE doesn't work in tiles. Use the plain VAE Decode or Encode.")
+    def decode_tiled(self, latents: Tensor, **_sizes: object) -> Tensor:
+        """It has tiles of its own."""
+        return self.decode(latents, tiled=True)
 
-    encode_tiled = decode_tiled
+    def encode_tiled(self, *arguments: object, **tiles: object) -> NoReturn:
+        raise AnimeGamerError("This VAE doesn't encode in tiles. Use the plain VAE Encode.")
 
     def spacial_compression_decode(self) -> int:
         return self.upscale_ratio

@@ -1,8 +1,11 @@
 """Runs the core's sampler inside ComfyUI's, so that a MODEL's LoRAs, cache and compiler apply."""
 
+import math
 import uuid
+from dataclasses import replace
 from typing import Any
 
+import comfy.model_management as memory
 import torch
 from comfy.model_patcher import ModelPatcher
 from comfy.patcher_extension import WrapperExecutor, WrappersMP, get_all_wrappers
@@ -10,10 +13,13 @@ from comfy.samplers import CFGGuider
 from torch import Tensor
 
 from ...animegamer_core.errors import AnimeGamerError, listed, quoted
-from ...animegamer_core.play.decode import Conditions, sample_latents, steps_for
+from ...animegamer_core.play.decode import Conditions, Drawn, decode_latents, sample_latents
+from ...animegamer_core.play.memory import fitting
 from ...animegamer_core.play.runtime import Ready
+from ...animegamer_core.sampling.routes import Route
 from ...animegamer_core.weights.parts import DENOISER
 from .conditioning import empty_latent
+from .layers import AS_SAVED, move_uncast_tensors
 from .native_model import NativeModel, sigmas
 from .patches import with_characters
 from .runtime import HostedWorld
@@ -21,18 +27,24 @@ from .runtime import HostedWorld
 _UNUSED_WRAPPERS = (WrappersMP.PREDICT_NOISE, WrappersMP.SAMPLER_SAMPLE)
 
 
-def sample_with_patches(
-    hosted: HostedWorld, model: ModelPatcher | None, conditions: Conditions, seed: int, quality: str
-) -> Tensor:
+def draw_with_patches(
+    hosted: HostedWorld, model: ModelPatcher | None, conditions: Conditions, seed: int, route: Route
+) -> Drawn:
     if model is None:
         model = hosted.model(conditions.characters)
     else:
         _check_model(hosted, model)
         model = with_characters(model, DENOISER, conditions.characters)
-    guider = _Guider(model, hosted, conditions, seed, quality)
-    empty = empty_latent(hosted.world)["samples"]
-    latents: Tensor = guider.sample(empty, empty, None, guider.sigmas, seed=seed)
-    return latents
+
+    def sample(frugal: bool) -> Tensor:
+        guider = _Guider(model, hosted, conditions, seed, route, frugal)
+        empty = empty_latent(hosted.world)["samples"]
+        latents: Tensor = guider.sample(empty, empty, None, guider.sigmas, seed=seed)
+        return latents
+
+    drawn = decode_latents(hosted.world, fitting(DENOISER, sample), hosted, conditions.characters)
+    stored = [f"{model.model.storage} denoiser"] if model.model.storage != AS_SAVED else []
+    return replace(drawn, approximations=(*stored, *drawn.approximations))
 
 
 class _Guider(CFGGuider):
@@ -42,30 +54,41 @@ class _Guider(CFGGuider):
         hosted: HostedWorld,
         conditions: Conditions,
         seed: int,
-        quality: str,
+        route: Route,
+        frugal: bool,
     ) -> None:
         super().__init__(model)
         self._hosted, self._conditions, self._seed = hosted, conditions, seed
-        self._steps, self._table = steps_for(hosted.world, quality), sigmas()
+        self._route, self._frugal, self._table = route, frugal, sigmas()
         self._branches = uuid.uuid4(), uuid.uuid4()  # how caches tell positive from negative
-        visited = self._table[[step.timestep for step in self._steps]]
+        self._timestep = -1
+        visited = self._table[[stop.timestep for stop in route.stops]]
         self.sigmas = torch.cat([visited, visited.new_zeros(1)])
 
     def inner_sample(self, *arguments: object, **keywords: object) -> Tensor:
-        network = Ready(self._denoise, self.model_patcher.load_device, self.inner_model.get_dtype())
-        hosted = self._hosted
+        patcher, hosted = self.model_patcher, self._hosted
+        if self._frugal:
+            memory.free_memory(
+                math.inf, patcher.load_device, keep_loaded=[memory.LoadedModel(patcher)]
+            )
+            patcher.partially_unload(patcher.offload_device, patcher.model_size())
+            move_uncast_tensors(patcher)
+        network = Ready(self._denoise, patcher.load_device, self.inner_model.get_dtype())
         return sample_latents(
-            hosted.world, network, self._conditions, self._seed, self._steps, hosted
+            hosted.world, network, self._conditions, self._seed, self._route, hosted, self._frugal
         )
 
     def _denoise(self, latents: Tensor, timesteps: Tensor, shots: Tensor, flows: Tensor) -> Tensor:
         """One call of the network, through the wrappers that a KSampler step would pass."""
         model, sigma = self.inner_model, self._table.to(timesteps.device)[timesteps]
+        # A second call at one timestep is the negative branch, run by itself to save memory.
+        first, self._timestep = int(self._timestep == int(timesteps[0])), int(timesteps[0])
+        branches = list(range(first, first + len(shots)))
         options = self.model_options["transformer_options"] | {
             "sigmas": sigma[:1],
             "sample_sigmas": self.sigmas,
-            "uuids": self._branches[: len(shots)],
-            "cond_or_uncond": [0, 1][: len(shots)],
+            "uuids": [self._branches[branch] for branch in branches],
+            "cond_or_uncond": branches,
         }
 
         def wrapped(kind: str, function: Any, *arguments: object) -> Any:

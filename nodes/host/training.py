@@ -3,6 +3,7 @@
 import os
 from itertools import count
 from pathlib import Path, PureWindowsPath
+from typing import TYPE_CHECKING
 
 import folder_paths
 import torch
@@ -17,11 +18,13 @@ from ...animegamer_core.media.pictures import Pixels, enlarge
 from ...animegamer_core.media.streams import VIDEO_SUFFIXES
 from ...animegamer_core.story.instruction import checked_name
 from ...animegamer_core.story.store import story_folder
-from ...animegamer_core.training.character import run
 from ...animegamer_core.training.character.job import Job
 from ...animegamer_core.weights.lora.character import trained_in
 from . import folders
 from .reporter import Reporter
+
+if TYPE_CHECKING:
+    from ...animegamer_core.training.character.run import Trained
 
 _DATASETS = "animegamer_datasets"
 _SAVE_SECONDS = 20
@@ -60,7 +63,9 @@ def state_of(name: str, footage: str) -> str:
     return digest(sorted((path, stat.st_size, stat.st_mtime_ns) for path, stat in stats), edits)
 
 
-def train(job: Job) -> tuple[Path, run.Trained]:
+def train(job: Job) -> tuple[Path, "Trained"]:
+    from ...animegamer_core.training.character import run  # which imports diffusers and peft
+
     out, device = _file_for(job), get_torch_device()
 
     def show(frames: Pixels) -> None:

@@ -16,12 +16,21 @@ from ...animegamer_core.files import atomic_path, explained_write_errors
 from ...animegamer_core.media.pictures import Pixels, to_rgb
 from ...animegamer_core.media.takes import probe, sample_frames
 from ...animegamer_core.media.video import is_h264_mp4, read_video, write_video
+from ...animegamer_core.story.store import Drawing
 from . import folders
 
 Video: TypeAlias = Input.Video
 Audio: TypeAlias = Input.Audio
 
 _STILLS_FPS = 8
+
+
+class DrawnVideo(InputImpl.VideoFromFile):
+    """Tells Record Turn how it was drawn."""
+
+    def __init__(self, path: Path, drawing: Drawing) -> None:
+        super().__init__(str(path))
+        self.drawing = drawing
 
 
 def to_pixels(image: Tensor) -> Pixels:

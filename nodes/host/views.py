@@ -48,7 +48,7 @@ def card(store: Store, shown: Card) -> dict[str, object]:
         and {
             "id": turn.id,
             "origin": turn.owner,
-            "takes": [{"file": t.file, "seed": t.seed, "quality": t.quality} for t in turn.takes],
+            "takes": [asdict(take) for take in turn.takes],
             "picked": turn.picked,
             "stats": turn.changes and stats(turn.stats, turn.changes),
         },

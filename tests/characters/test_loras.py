@@ -115,14 +115,13 @@ def test_a_mistral_adapter_does_what_peft_does(tiny_world, runtime, tmp_path, rs
 
 
 @pytest.mark.parametrize("streamed", [False, True])
-def test_loras_apply_once_and_come_off_bit_for_bit(starter, streamed, monkeypatch):
-    monkeypatch.setattr(LocalRuntime, "_fits", lambda *_: not streamed)
-    runtime, hazel = LocalRuntime(torch.device("cpu")), WAVE.replace("Mira", "Hazel")
+def test_loras_apply_once_and_come_off_bit_for_bit(starter, streamed):
+    runtime = LocalRuntime(budgets={torch.device("cpu"): 0 if streamed else 1 << 40})
+    hazel = WAVE.replace("Mira", "Hazel")
     world = starter.with_character(load_character(HAZEL, starter.spec))
     clips = [draw(world, runtime, text) for text in (WAVE, hazel, hazel, WAVE, hazel)]
     for same in ((0, 3), (1, 2), (1, 4)):
         np.testing.assert_array_equal(*(clips[index] for index in same))
-    monkeypatch.undo()
     np.testing.assert_array_equal(clips[1], draw(world, LocalRuntime(torch.device("cpu")), hazel))
     for part in () if streamed else (PREDICTOR, DENOISER, CODEC):
         found = runtime.ready(world, part).module.state_dict()

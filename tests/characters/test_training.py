@@ -22,7 +22,9 @@ from animegamer_core.training.character.palette import palette_shift
 from animegamer_core.training.character.plan import LARGE, SMALL
 from animegamer_core.training.character.run import Watcher, accelerator_for, train_character
 from animegamer_core.weights.lora.character import load_character
+from animegamer_core.weights.released.key_tables import CLIP_PREFIX, T5_PREFIX
 from animegamer_core.weights.spec import WorldSpec
+from tests.weights.layout import Layout, with_encoders
 
 STEPS = 12
 
@@ -64,7 +66,7 @@ def test_one_file_holds_every_lora_and_there_are_samples_and_a_plot(starter, unb
     assert (character.name, character.lora.unmatched) == ("Pip", ())
     assert character.lora.updates.keys() == {"denoiser", "predictor", "codec"}
     assert all(each.up.any() for part in character.lora.updates.values() for each in part.values())
-    assert [len(read_video(clip)) for clip in (trained.folder / "samples").iterdir()] == [9] * 5
+    assert [len(read_video(clip)) for clip in (trained.folder / "samples").iterdir()] == [9] * 4
     assert len(Image.open(trained.folder / "loss.png").getcolors(10**6)) > 3
 
 
@@ -106,7 +108,12 @@ def test_two_processes_train_to_the_same_loss_as_one(dataset, unbroken, tmp_path
     assert report["losses"]["polish"] == pytest.approx(unbroken[1].losses["polish"], rel=0.05)
 
 
-def test_a_released_world_trains_with_checkpointing_and_plays(tiny_world, command, tmp_path):
+def test_a_released_world_trains_with_checkpointing_and_plays(
+    tiny_world, reference, command, tmp_path
+):
+    layout = Layout(reference, tmp_path)
+    t5, clip = layout.take(T5_PREFIX), layout.take(CLIP_PREFIX)
+    tiny_world = with_encoders(layout.write().run().world, t5, clip, tiny_world.spec, tmp_path)
     write_footage(tmp_path / "pip.mp4", "Pip")
     (tmp_path / "pip.txt").write_text("Character: Pip; Motion: dance; Background: a hill.")
     command(

@@ -52,8 +52,8 @@ class Result:
 
 
 class Host:
-    def __init__(self, base, hub_url):
-        self.base, self._hub_url = base, hub_url
+    def __init__(self, base, hub_url, *flags):
+        self.base, self._hub_url, self._flags = base, hub_url, flags
         (base / "custom_nodes").mkdir(parents=True, exist_ok=True)
         (base / "custom_nodes/ComfyUI-AnimeGamer").symlink_to(PACK, target_is_directory=True)
         with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -66,7 +66,7 @@ class Host:
         )
         command = [sys.executable, "main.py", "--cpu", "--listen", "127.0.0.1", "--port", self.port]
         command += ["--disable-api-nodes", "--base-directory", self.base]
-        command += ["--database-url", "sqlite:///:memory:"]
+        command += ["--database-url", "sqlite:///:memory:", *self._flags]
         environment = {**os.environ, "HF_ENDPOINT": self._hub_url, "PYTHONPATH": ""}
         log = self.base / "log.txt"
         with log.open("ab") as output:

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 import torch
@@ -8,7 +5,6 @@ from safetensors.torch import save_file
 
 from animegamer_core.starter.judge import judge
 from tests.host.graphs import changed, loop, node, one_turn, patched, through_ksampler
-from tests.host.server import COMFYUI, PACK
 from tests.lines import RUN, WAVE
 
 
@@ -89,6 +85,9 @@ def test_a_patch_that_would_do_nothing_is_refused(host, name):
     assert "would do nothing: sampler_cfg_function" in host.run(graph).error
 
 
-def test_a_partly_loaded_model_gives_the_same_output_with_a_lora(tiny_world):
-    script = PACK / "tests/host/partly_loaded.py"
-    subprocess.run([sys.executable, script, tiny_world.folder], cwd=COMFYUI, check=True)
+def test_torch_compile_draws_the_same_clip(host, name):
+    plain = one_turn(name, WAVE, "测试 worlds/tiny")
+    compiled = patched(plain, "TorchCompileModel", backend="cudagraphs")  # which needs no compiler
+    difference = host.recorded_frames(compiled).astype(int) - host.recorded_frames(plain)
+    assert np.abs(difference).mean() < 1
+    assert "skipping cudagraphs" in (host.base / "log.txt").read_text("utf-8")

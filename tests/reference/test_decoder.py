@@ -8,6 +8,7 @@ from animegamer_core.models.denoiser import Denoiser
 from animegamer_core.models.shot_encoder import clip_pixels
 from animegamer_core.play.decode import Conditions, motion_conditions, sample_latents
 from animegamer_core.play.runtime import Ready
+from animegamer_core.sampling.routes import Route
 from animegamer_core.sampling.schedule import schedule
 from animegamer_core.sampling.solver import solve
 from animegamer_core.weights import parts
@@ -78,9 +79,9 @@ def test_sampler(recorded, tiny_world, runtime, name):
     conditions = Conditions(
         *(replace(c, flow=case["flow"]) for c in (made.positive, made.negative))
     )
-    steps = schedule(case["steps"], case["guidance_scale"])
+    route = Route(tuple(schedule(case["steps"], case["guidance_scale"])))
     network = Ready(watched, CPU, torch.float32)
-    latents = sample_latents(tiny_world, network, conditions, case["cpu_seed"], steps, runtime)
+    latents = sample_latents(tiny_world, network, conditions, case["cpu_seed"], route, runtime)
     recorded.expect(latents[0], case["output"], case["atol"])
     if "trajectory" in case:
         recorded.expect(inputs[0], case["initial_noise"], 0)

@@ -1,7 +1,10 @@
+import io
 import shutil
 
 import pytest
 import torch
+from safetensors.torch import save_file
+from sentencepiece import SentencePieceTrainer
 
 from animegamer_core import AnimeGamerError
 from animegamer_core.weights.released import importer, sources
@@ -54,3 +57,31 @@ class Layout:
         with pytest.raises(AnimeGamerError, match=message):
             self.run(**paths)
         assert not list(self.out.parent.glob("*world*"))
+
+
+def with_encoders(world, t5, clip, spec, folder):
+    # The tiny CLIP is too narrow for the projection, so this one has the released width.
+    narrow, wide = spec.image_encoder.width, {}
+    for key, value in clip.items():
+        sides = [side * 768 // narrow if side % narrow == 0 else side for side in value.shape]
+        wide[key] = (
+            0.02 * torch.randn([768, *value.shape[1:]] if "conv1" in key else sides)
+            if key.startswith("visual.")
+            else value
+        )
+    torch.save(wide, folder / "clip.bin")
+    save_file(t5, folder / "t5.safetensors")
+    pieces = io.BytesIO()
+    size = {"vocab_size": spec.text_encoder.vocabulary, "hard_vocab_limit": False}
+    SentencePieceTrainer.train(
+        sentence_iterator=iter(["wave", "run"]), model_writer=pieces, minloglevel=2, **size
+    )
+    (folder / "spiece.model").write_bytes(pieces.getvalue())
+    files = {
+        sources.T5: "t5.safetensors",
+        sources.CLIP: "clip.bin",
+        sources.T5_TOKENIZER: "spiece.model",
+    }
+    return importer.add_encoders(
+        world, Supplier({extra: folder / name for extra, name in files.items()})
+    ).world

@@ -1,6 +1,5 @@
 """Every layout that the released files might have, and ways that they might be broken."""
 
-import io
 import json
 import os
 import shutil
@@ -10,17 +9,16 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
-from sentencepiece import SentencePieceTrainer
 
 from animegamer_core import AnimeGamerError
 from animegamer_core.play.encode import encode_shot
 from animegamer_core.weights import parts
-from animegamer_core.weights.released import importer, sources
+from animegamer_core.weights.released import importer
 from animegamer_core.weights.released import key_tables as keys
 from animegamer_core.weights.released.checkpoints import open_checkpoint
 from animegamer_core.weights.released.sources import Supplier, find_release
 from animegamer_core.weights.world import World
-from tests.weights.layout import Layout
+from tests.weights.layout import Layout, with_encoders
 
 
 @pytest.fixture
@@ -85,32 +83,7 @@ def test_encoders_can_be_added_later_and_then_encode_a_shot(layout, tiny_world, 
     with pytest.raises(AnimeGamerError, match=r"the T5 encoder .*T5's tokenizer .*OpenCLIP"):
         importer.add_encoders(world, Supplier())
 
-    # The tiny CLIP is too narrow for the projection, so this one has the released width.
-    narrow, wide = tiny_world.spec.image_encoder.width, {}
-    for key, value in clip.items():
-        sides = [side * 768 // narrow if side % narrow == 0 else side for side in value.shape]
-        wide[key] = (
-            0.02 * torch.randn([768, *value.shape[1:]] if "conv1" in key else sides)
-            if key.startswith("visual.")
-            else value
-        )
-    torch.save(wide, tmp_path / "clip.bin")
-    save_file(t5, tmp_path / "t5.safetensors")
-    pieces = io.BytesIO()
-    size = {"vocab_size": tiny_world.spec.text_encoder.vocabulary, "hard_vocab_limit": False}
-    SentencePieceTrainer.train(
-        sentence_iterator=iter(["wave", "run"]), model_writer=pieces, minloglevel=2, **size
-    )
-    (tmp_path / "spiece.model").write_bytes(pieces.getvalue())
-    files = {
-        sources.T5: "t5.safetensors",
-        sources.CLIP: "clip.bin",
-        sources.T5_TOKENIZER: "spiece.model",
-    }
-    added = importer.add_encoders(
-        world, Supplier({extra: tmp_path / name for extra, name in files.items()})
-    ).world
-
+    added = with_encoders(world, t5, clip, tiny_world.spec, tmp_path)
     assert added.fingerprint == world.fingerprint
     assert_same(added, tiny_world, parts.TEXT_ENCODER)
     picture = np.zeros((40, 30, 3), np.uint8)

@@ -79,9 +79,9 @@ export class TurnEditor {
     );
   }
 
-  #take({ file, seed, quality }, index) {
+  #take({ file, seed, quality, approximations }, index) {
     const desk = this.#desk;
-    const title = [`Take ${index + 1}`, quality, seed !== null && `seed ${seed}`]
+    const title = [`Take ${index + 1}`, quality, ...approximations, seed !== null && `seed ${seed}`]
       .filter(Boolean)
       .join(", ");
     return element(

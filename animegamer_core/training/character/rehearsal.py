@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ...models.predictor import PastTurn
-from ...play.decode import motion_conditions, sample_latents, steps_for
+from ...play.decode import choose_route, motion_conditions, sample_latents
 from ...play.runtime import Runtime
 from ...story.instruction import CastMember, Instruction
 from ...weights.parts import DENOISER, PREDICTOR
@@ -56,8 +56,8 @@ def rehearse(
         turns.append(PastTurn(text, shot.values, forecast.states))
         if number < clips:
             conditions = motion_conditions(world, shot, forecast.states[0], runtime)
-            denoiser, steps = runtime.ready(world, DENOISER), steps_for(world, "balanced")
-            latents.append(sample_latents(world, denoiser, conditions, number, steps, runtime))
+            denoiser, route = runtime.ready(world, DENOISER), choose_route(world, "balanced")
+            latents.append(sample_latents(world, denoiser, conditions, number, route, runtime))
     return {
         "shots": torch.stack([turn.shot for turn in turns]),
         "states": torch.tensor([turn.states for turn in turns]),

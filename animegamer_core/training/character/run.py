@@ -41,6 +41,10 @@ class Trained:
     folder: Path  # with the checkpoints, the plot and the samples
     losses: dict[str, float]  # the mean of each phase's last half
 
+    @property
+    def plot(self) -> Path:
+        return self.folder / PLOT_FILE
+
 
 @dataclass(frozen=True)
 class Watcher:

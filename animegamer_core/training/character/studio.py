@@ -12,7 +12,7 @@ from ...media.pictures import to_signed
 from ...models.sizes import PaletteCodecSize
 from ...play.encode import encode_shot
 from ...play.local import LocalRuntime
-from ...play.runtime import checked, pick_dtype
+from ...play.runtime import checked, has_bfloat16, pick_dtype
 from ...story.instruction import Instruction
 from ...weights.parts import CODEC, PREDICTOR, PROJECTION, M, Part
 from ...weights.tensors import load_tensors, save_tensors
@@ -37,7 +37,7 @@ class Studio:
         self.world, self.dataset, self.cast, self.plan = job.world, job.dataset, job.cast, job.plan
 
     def load(self, part: Part[M]) -> M:
-        bf16 = self.device.type == "cuda" and torch.cuda.is_bf16_supported()
+        bf16 = has_bfloat16(self.device)
         # Gradients underflow in float16, so every large network takes bfloat16 where it can.
         dtype = pick_dtype(self.world, part, self.device, bf16)
         wanted = torch.bfloat16 if bf16 and dtype == torch.float16 else dtype

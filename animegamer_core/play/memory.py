@@ -1,0 +1,134 @@
+"""What each part needs of a card, which card it gets, and what happens when that isn't enough."""
+
+import gc
+import logging
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+from torch import nn
+
+from ..errors import AnimeGamerError
+from ..models.sizes import VaeSize
+from ..models.vae import tile_side
+from ..weights.parts import CODEC, DENOISER, PREDICTOR, TEXT_ENCODER, Part
+from ..weights.spec import WorldSpec
+from ..weights.world import World
+
+T = TypeVar("T")
+
+STREAMED_PARTS: tuple[Part[nn.Module], ...] = (PREDICTOR, TEXT_ENCODER)  # few passes, many weights
+
+# Activations at their peak, in copies of the widest. `benchmarks.released memory` counts them.
+_DENOISER_COPIES, _PREDICTOR_COPIES, _VAE_COPIES = 20, 50, 8
+_LAYERS_IN_FLIGHT = 4  # one running, one on its way, and room to add a LoRA in float32
+_VAE_CHUNK_FRAMES = 9
+_OUT_OF_MEMORY = re.compile("out of memory|can't allocate memory|not enough memory", re.I)
+
+
+@dataclass(frozen=True)
+class Need:
+    """In bytes."""
+
+    weights: int
+    working: int  # beside the weights
+    streaming: int  # beside both, when some layers aren't resident
+
+    @property
+    def whole(self) -> int:
+        return self.weights + self.working
+
+
+@dataclass(frozen=True)
+class Berth:
+    device: torch.device
+    need: Need
+    whole: bool  # if not, a VAE works in tiles, and any other part is streamed
+
+
+def need_of(world: World, part: Part[nn.Module], dtype: torch.dtype) -> Need:
+    spec, weights = world.spec, world.weight_count(part) * dtype.itemsize
+    working, layers = weights // 8, 1
+    if part is DENOISER:
+        working, layers = denoiser_working(spec, 2, dtype), spec.denoiser.layers
+    elif part is PREDICTOR:
+        tokens, layers = 8 * spec.shot.tokens, spec.predictor.layers  # with four earlier turns
+        working = _PREDICTOR_COPIES * tokens * spec.predictor.width * dtype.itemsize
+    elif part is TEXT_ENCODER:
+        layers = spec.text_encoder.layers
+    elif part is CODEC:
+        working = _codec_working(spec, dtype, tiled=False)
+    return Need(weights, working, _LAYERS_IN_FLIGHT * weights // layers)
+
+
+def denoiser_working(spec: WorldSpec, batch: int, dtype: torch.dtype) -> int:
+    places = spec.latent.frames * spec.latent.height * spec.latent.width
+    tokens = batch * (spec.shot.tokens + places // spec.denoiser.patch**2)
+    return _DENOISER_COPIES * tokens * spec.shot.width * dtype.itemsize
+
+
+def _codec_working(spec: WorldSpec, dtype: torch.dtype, tiled: bool) -> int:
+    height, width = spec.frame_size
+    if not isinstance(spec.codec, VaeSize):
+        return 2 * spec.frame_count * height * width * spec.codec.colours * dtype.itemsize
+    latent, area = spec.latent, height * width
+    if tiled:
+        area = area * tile_side(latent.height) * tile_side(latent.width)
+        area //= latent.height * latent.width
+    return _VAE_COPIES * _VAE_CHUNK_FRAMES * area * spec.codec.widths[1] * dtype.itemsize
+
+
+def find_berth(
+    world: World,
+    part: Part[nn.Module],
+    dtype_of: Callable[[Part[nn.Module]], torch.dtype],
+    rooms: Mapping[torch.device, int],
+    frugal: bool = False,
+) -> Berth:
+    """`rooms` is what each card holds when emptied. The first is the main one."""
+    need, (main, *others) = need_of(world, part, dtype_of(part)), rooms
+    spare = max(others, key=rooms.__getitem__, default=None)
+    if not frugal:
+        # Loaded whole beside the rest, a part never pushes the denoiser off its card.
+        rest = [need_of(world, each, dtype_of(each)) for each in {DENOISER, CODEC} - {part}]
+        together = sum(each.weights for each in (need, *rest))
+        if together + max(each.working for each in (need, *rest)) <= rooms[main]:
+            return Berth(main, need, True)
+        if spare and part is not DENOISER and need.whole <= rooms[spare]:
+            return Berth(spare, need, True)
+        if spare and part in STREAMED_PARTS and need.working + need.streaming <= rooms[spare]:
+            return Berth(spare, need, False)
+        if part not in STREAMED_PARTS and need.whole <= rooms[main]:
+            return Berth(main, need, True)
+    if part is CODEC and isinstance(world.spec.codec, VaeSize):
+        tiled = _codec_working(world.spec, dtype_of(part), tiled=True)
+        return Berth(main, Need(need.weights, tiled, 0), False)
+    return Berth(main, need, part not in (DENOISER, *STREAMED_PARTS))  # the others can't be split
+
+
+def fitting(part: Part[nn.Module], work: Callable[[bool], T]) -> T:
+    """Runs `work(frugal)`: as usual, and if memory runs out, once more in the least it can."""
+    try:
+        return work(False)
+    except RuntimeError as error:
+        if not _is_out_of_memory(error):
+            raise
+    gc.collect()  # only here has the traceback let go of the first attempt's tensors
+    logging.warning("AnimeGamer's %s ran out of memory, and is trying with less.", part.name)
+    try:
+        return work(True)
+    except RuntimeError as error:
+        if not _is_out_of_memory(error):
+            raise
+    raise AnimeGamerError(
+        f"The {part.name} ran out of memory, also with nothing else loaded. Close other programs "
+        "that use the GPU, leave out any flag that forces float32 or --gpu-only, or run on the "
+        "CPU. The turns so far are saved."
+    )
+
+
+def _is_out_of_memory(error: RuntimeError) -> bool:
+    """Only CUDA has a class for it."""
+    return isinstance(error, torch.OutOfMemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))

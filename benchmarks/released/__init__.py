@@ -1,0 +1,1 @@
+"""The released size, with random weights. See docs/performance.md."""

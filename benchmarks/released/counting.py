@@ -1,0 +1,72 @@
+"""Runs the real code on the meta device, and counts what a GPU would have to hold."""
+
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import torch
+from torch import Tensor
+from torch.utils._python_dispatch import TorchDispatchMode  # as torch's docs import it
+
+from animegamer_core.play.placement import Placement
+
+META = torch.device("meta")
+
+
+class Allocations:
+    def __init__(self) -> None:
+        self.peak, self._live, self._lock = 0, {}, threading.RLock()
+
+    def note(self, tensor: Tensor) -> None:
+        storage = tensor.untyped_storage()
+        with self._lock:
+            if id(storage) not in self._live:
+                self._live[id(storage)] = storage.nbytes()
+                weakref.finalize(storage, self._live.pop, id(storage))
+            self.peak = max(self.peak, sum(list(self._live.values())))
+
+
+class _Counting(TorchDispatchMode):
+    """Also answers where the code reads a value, which a meta tensor doesn't have."""
+
+    def __init__(self, allocations: Allocations) -> None:
+        super().__init__()
+        self._allocations = allocations
+
+    def __torch_dispatch__(
+        self, op: Callable[..., Any], _types: object, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        kwargs, first = kwargs or {}, args[0] if args else None
+        if isinstance(first, Tensor) and first.is_meta:
+            if op in (torch.ops.aten.item.default, torch.ops.aten.is_nonzero.default):
+                return True if first.dtype == torch.bool else 1
+            target = kwargs.get("device", args[1] if len(args) > 1 else None)
+            if isinstance(target, torch.device) and target != META:
+                dtype = next((each for each in args if isinstance(each, torch.dtype)), first.dtype)
+                return torch.zeros(first.shape, dtype=kwargs.get("dtype") or dtype)
+        if op is torch.ops.aten.scaled_dot_product_attention.default:
+            result = torch.empty_like(first)  # a fused kernel never holds the scores
+        else:
+            result = op(*args, **kwargs)
+        for each in result if isinstance(result, tuple | list) else [result]:
+            if isinstance(each, Tensor) and each.is_meta:
+                assert each.dtype != torch.float64, "Apple's GPUs have no float64"
+                self._allocations.note(each)
+        return result
+
+
+@contextmanager
+def counted() -> Iterator[Allocations]:
+    allocations, fetch = Allocations(), Placement.fetch
+
+    def noted(*arguments: Any) -> dict[str, Tensor]:  # a mode doesn't reach the reading thread
+        fetched = fetch(*arguments)
+        for tensor in fetched.values():
+            allocations.note(tensor)
+        return fetched
+
+    with patch.object(Placement, "fetch", noted), _Counting(allocations):
+        yield allocations

@@ -1,0 +1,85 @@
+"""A guided step beside diffusers' own pipeline, and each quality's work."""
+
+from collections.abc import Iterator
+
+import torch
+from diffusers import CogVideoXDPMScheduler, CogVideoXPipeline, CogVideoXTransformer3DModel
+from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
+
+from animegamer_core.play.decode import Condition, Conditions, choose_route, sample_latents
+from animegamer_core.play.local import LocalRuntime
+from animegamer_core.sampling.routes import PRESETS, Tuning
+from animegamer_core.weights.parts import CODEC, DENOISER
+from animegamer_core.weights.world import World
+
+from .counting import META
+from .timing import medians
+from .worlds import HollowWorld, released_spec
+
+
+def step(world: World, device: torch.device) -> Iterator[tuple[str, str]]:
+    spec, runtime = world.spec, LocalRuntime(device)
+    ours, route = runtime.ready(world, DENOISER), choose_route(world, "draft", Tuning((999,), 6))
+    shots = ours.put(torch.randn(2, spec.shot.tokens, spec.shot.width))
+    conditions = Conditions(Condition(shots[0], 10.0), Condition(shots[1], 10.0))
+    pipeline = _stock_pipeline(world, ours.module)
+
+    def stock() -> object:
+        return pipeline(
+            prompt_embeds=shots[:1],
+            negative_prompt_embeds=shots[1:],
+            height=spec.frame_size[0],
+            width=spec.frame_size[1],
+            num_frames=spec.frame_count,
+            num_inference_steps=1,
+            use_dynamic_cfg=True,
+            output_type="latent",
+        )
+
+    here, there = medians(
+        device, lambda: sample_latents(world, ours, conditions, 0, route, runtime), stock
+    )
+    yield "Denoiser step", f"{here:.2f} s; CogVideoXPipeline {there:.2f} s; {here / there:.2f}x"
+
+
+def _stock_pipeline(world: World, ours: nn.Module) -> CogVideoXPipeline:
+    """On the very same tensors. It lacks only the flow's embedding, which is two small layers."""
+    spec = world.spec
+    with torch.device("meta"):
+        stock = CogVideoXTransformer3DModel(
+            num_layers=spec.denoiser.layers, sample_frames=spec.frame_count
+        )
+    stock.patch_embed.text_proj = nn.Identity()
+    stock.patch_embed.pos_embedding = ours.patch_embed.pos_embedding.data
+    assert not stock.load_state_dict(ours.state_dict(), strict=False, assign=True).missing_keys
+    scheduler = CogVideoXDPMScheduler(
+        prediction_type="v_prediction", timestep_spacing="trailing", rescale_betas_zero_snr=True
+    )
+    pipeline = CogVideoXPipeline(None, None, None, stock.eval(), scheduler)
+    pipeline.set_progress_bar_config(disable=True)
+    return pipeline
+
+
+@torch.inference_mode()
+def work() -> Iterator[tuple[str, str]]:
+    """At full depth, on the meta device."""
+    world = HollowWorld.of(released_spec())
+    spec, runtime = world.spec, LocalRuntime(budgets={META: 1 << 40})
+    denoiser, codec = runtime.ready(world, DENOISER), runtime.ready(world, CODEC)
+    latents, one = denoiser.put(torch.zeros(1, *spec.latent.dims)), torch.ones(1, device=META)
+    shots = denoiser.put(torch.zeros(1, spec.shot.tokens, spec.shot.width))
+
+    def tflop(run: object, *arguments: object) -> float:
+        with FlopCounterMode(display=False) as counter:
+            run(*arguments)
+        return counter.get_total_flops() / 1e12
+
+    forward = tflop(denoiser.module, latents, one, shots, one)
+    for quality in ("reference", *PRESETS):
+        count = choose_route(world, quality).forwards
+        yield f"Work, {quality}", f"{count * forward:,.0f} TFLOP; {100 / count:.2f}x less"
+    whole, tiled = (
+        tflop(run, latents) for run in (codec.module.decode, codec.module.decode_in_tiles)
+    )
+    yield "Work, VAE", f"{whole:.0f} TFLOP; {tiled:.0f} in tiles"

@@ -1,0 +1,79 @@
+"""A forecast beside transformers' `generate`, doing what the original does."""
+
+from collections.abc import Iterator
+
+import torch
+from transformers import MistralForCausalLM
+
+from animegamer_core.models.predictor import PastTurn, Predictor
+from animegamer_core.play.placement import Placement
+from animegamer_core.play.runtime import has_bfloat16, pick_dtype
+from animegamer_core.weights.parts import PREDICTOR
+from animegamer_core.weights.world import World
+
+from .timing import medians
+from .worlds import LINE
+
+_DECODED_TOKENS = 13
+_TEXT_TOKENS = 20  # as many as Mistral's tokenizer makes of a short line
+
+
+@torch.inference_mode()
+def turn(world: World, device: torch.device) -> Iterator[tuple[str, str]]:
+    """Both sides share one placement, so on a small card the baseline is streamed too."""
+    spec, dtype = world.spec, pick_dtype(world, PREDICTOR, device, has_bfloat16(device))
+    placement = Placement(PREDICTOR, world.load(PREDICTOR, None), device, dtype)
+    free = torch.cuda.mem_get_info(device)[0] - (4 << 30) if device.type == "cuda" else 8 << 30
+    ours, text = placement.module, world.tokenizer.instruction(LINE)[:_TEXT_TOKENS]
+    stock = _stock_model(ours, device, dtype)
+    past = PastTurn(text, torch.randn(spec.shot.tokens, spec.shot.width), (3, 0, 0, 0))
+
+    placement.arrange((), free)
+    for history in ([], 4 * [past]):
+        here, there = medians(
+            device,
+            lambda history=history: ours.forecast(history, text, device),
+            lambda history=history: _original(ours, stock, history, text, device),
+        )
+        figures = f"{here:.2f} s; generate {there:.2f} s; {there / here:.2f}x faster"
+        yield f"Predictor, {len(history)} earlier turns", figures
+
+    placement.arrange((), 0)
+    reads = []
+    with ours.model.layers[0].register_forward_hook(lambda *_: reads.append(1)):
+        ours.forecast(4 * [past], text, device)
+    (streamed,) = medians(device, lambda: ours.forecast(4 * [past], text, device))
+    yield "Predictor streamed, 4 earlier turns", f"{streamed:.2f} s; {len(reads)} reads of a layer"
+    placement.release()
+
+
+def _stock_model(ours: Predictor, device: torch.device, dtype: torch.dtype) -> MistralForCausalLM:
+    with torch.device("meta"):
+        stock = MistralForCausalLM(ours.model.config)
+    stock.model = ours.model
+    stock.lm_head.to(dtype).to_empty(device=device).weight.normal_(std=0.01)
+    return stock.eval()
+
+
+def _original(
+    ours: Predictor,
+    stock: MistralForCausalLM,
+    history: list[PastTurn],
+    text: list[int],
+    device: torch.device,
+) -> None:
+    """One prefill for the shot, under its own mask. Then another, and the stats token by token."""
+    tree, prefix = ours.prompt(history, text)
+    rows = ours.add_shot_queries(tree, prefix, "last positions")
+    ours.shot_out(ours([tree], device)[0, rows])
+    embeddings = stock.model.embed_tokens(torch.tensor([tree.ids], device=device))
+    for start, shot in tree.shots.items():
+        embeddings[0, start : start + len(shot)] = ours.shot_in(shot.to(embeddings))
+    stock.generate(
+        inputs_embeds=embeddings,
+        attention_mask=torch.ones(1, len(tree.ids), dtype=torch.long, device=device),
+        min_new_tokens=_DECODED_TOKENS,
+        max_new_tokens=_DECODED_TOKENS,
+        do_sample=False,
+        pad_token_id=0,
+    )

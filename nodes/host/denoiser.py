@@ -1,0 +1,71 @@
+"""The denoiser, called as ComfyUI calls a model. Imported on use, since it needs diffusers."""
+
+from typing import Any
+
+import torch
+from comfy.ldm.modules import attention
+from comfy.patcher_extension import WrapperExecutor, WrappersMP, get_all_wrappers
+from torch import Tensor, nn
+
+from ...animegamer_core.models.denoiser import Denoiser
+
+Options = dict[str, Any]
+
+
+def hosted(denoiser: nn.Module) -> nn.Module:
+    denoiser.__class__ = _HostedDenoiser
+    assert isinstance(denoiser, _HostedDenoiser)
+    denoiser.set_attn_processor(_HostAttention())
+    return denoiser
+
+
+class _HostedDenoiser(Denoiser):
+    """Takes channels before frames. Its keys stay diffusers' own."""
+
+    def forward(  # type: ignore[override]
+        self,
+        latents: Tensor,
+        timesteps: Tensor,
+        context: Tensor,
+        flow: Tensor,
+        transformer_options: Options,
+        control: object = None,
+    ) -> Tensor:
+        wrappers = get_all_wrappers(WrappersMP.DIFFUSION_MODEL, transformer_options)
+        chain = WrapperExecutor.new_class_executor(self._denoise, self, wrappers)
+        output: Tensor = chain.execute(latents, timesteps, context, flow, transformer_options)
+        return output
+
+    def _denoise(
+        self, latents: Tensor, timesteps: Tensor, shots: Tensor, flows: Tensor, options: Options
+    ) -> Tensor:
+        inputs = latents.transpose(1, 2), timesteps, shots, flows.flatten()
+        return Denoiser.forward(self, *inputs, {"options": options}).transpose(1, 2)
+
+
+class _HostAttention:
+    """A diffusers processor that calls the kernel ComfyUI chose, such as Sage or Flash."""
+
+    def __call__(
+        self,
+        layer: Any,
+        hidden_states: Tensor,
+        encoder_hidden_states: Tensor,
+        attention_mask: None = None,
+        image_rotary_emb: None = None,
+        options: Options | None = None,
+    ) -> tuple[Tensor, Tensor]:
+        tokens = torch.cat([encoder_hidden_states, hidden_states], dim=1)
+        query, key, value = (
+            project(tokens).unflatten(-1, (layer.heads, -1)).transpose(1, 2)
+            for project in (layer.to_q, layer.to_k, layer.to_v)
+        )
+        # The fast kernels take only half precision, and on a CPU torch's beats ComfyUI's default.
+        plain = tokens.is_cpu or tokens.dtype == torch.float32
+        kernel = attention.attention_pytorch if plain else attention.optimized_attention
+        query, key = layer.norm_q(query), layer.norm_k(key)
+        mixed = kernel(
+            query, key, value, layer.heads, skip_reshape=True, transformer_options=options
+        )
+        shot, video = layer.to_out[0](mixed).tensor_split([encoder_hidden_states.shape[1]], dim=1)
+        return video, shot

@@ -1,0 +1,67 @@
+"""Swaps a network's layers for ComfyUI's, which can be partly loaded, patched and quantised."""
+
+import json
+
+import comfy.ops
+import torch
+from comfy.model_patcher import ModelPatcher
+from comfy.quant_ops import QUANT_ALGOS, get_layout_class
+from torch import nn
+
+from ...animegamer_core.errors import AnimeGamerError
+
+AS_SAVED = "as saved"
+STORAGES = {AS_SAVED: "", "int8": "int8_tensorwise", "fp8": "float8_e4m3fn"}  # to ComfyUI's names
+
+_CASTING_LAYERS: dict[type, type[nn.Module]] = {
+    kind: getattr(comfy.ops.manual_cast, kind.__name__)
+    for kind in (nn.Linear, nn.Conv2d, nn.LayerNorm, nn.Embedding)
+}
+
+
+def cast_as_it_runs(network: nn.Module) -> None:
+    """With plain layers, a model that doesn't fit stays unloaded and its LoRAs are skipped."""
+    for layer in network.modules():
+        if casting := _CASTING_LAYERS.get(type(layer)):
+            layer.__class__ = casting
+            vars(layer).update(weight_function=[], bias_function=[])
+            if not hasattr(layer, "bias"):
+                layer.register_parameter("bias", None)
+
+
+def move_uncast_tensors(patcher: ModelPatcher) -> None:
+    """A partial load leaves behind what no casting layer owns, such as a position table."""
+    for layer in patcher.model.modules():
+        if not hasattr(layer, "comfy_cast_weights"):
+            for tensor in (*layer.parameters(recurse=False), *layer.buffers(recurse=False)):
+                if tensor.device != patcher.load_device:
+                    tensor.data = tensor.data.to(patcher.load_device)
+
+
+def quantise(denoiser: nn.Module, storage: str, device: torch.device) -> None:
+    """Halves the attention and MLP weights. Modulation is small and sensitive, so it stays."""
+    if storage == "fp8" and device.type == "mps":
+        raise AnimeGamerError("Apple's GPUs have no fp8. In Load World, set the storage to int8.")
+    for name, layer in list(denoiser.named_modules()):
+        if isinstance(layer, nn.Linear) and (".attn1." in name or ".ff." in name):
+            denoiser.set_submodule(name, _quantised(layer, STORAGES[storage]))
+
+
+def _quantised(layer: nn.Linear, method: str) -> nn.Module:
+    layout = get_layout_class(QUANT_ALGOS[method]["comfy_tensor_layout"])
+    how = {"per_channel": True} if method == STORAGES["int8"] else {"scale": "recalculate"}
+    weight, about = layout.quantize(layer.weight.data, **how)
+    # Only the storage is narrow. Activations keep their precision.
+    layers = comfy.ops.mixed_precision_ops({}, layer.weight.dtype, full_precision_mm=True)
+    made: nn.Module = layers.Linear(layer.in_features, layer.out_features)
+    described = torch.tensor(list(json.dumps({"format": method}).encode()), dtype=torch.uint8)
+    made.load_state_dict(
+        {
+            "weight": weight,
+            "weight_scale": about.scale,
+            "bias": layer.bias,
+            "comfy_quant": described,
+        }
+    )
+    vars(made).update(weight_function=[], bias_function=[])
+    return made.requires_grad_(False)

@@ -1,0 +1,99 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
+
+from animegamer_core import AnimeGamerError
+from animegamer_core.play.decode import choose_route, motion_conditions, sample_latents
+from animegamer_core.sampling.routes import PRESETS, Tuning, route_for
+from animegamer_core.sampling.schedule import training_signal
+from animegamer_core.sampling.solver import seeded_noise
+from animegamer_core.weights.parts import DENOISER
+from tests.lines import WAVE
+
+CPU = torch.device("cpu")
+
+
+def visited(route, denoise):
+    """The latents that the denoiser is given, by timestep."""
+    seen = {}
+    route.travel(
+        lambda noisy, step: denoise(seen.setdefault(step.timestep, noisy)),
+        seeded_noise((64,), 7, CPU),
+    )
+    return seen
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_preset_walks_on_the_references_own_noise(preset):
+    own, final = (
+        visited(route_for(name, 6, Tuning()), torch.ones_like) for name in (preset, "reference")
+    )
+    for timestep in list(own)[1:]:  # before its first stop, it has no estimate
+        torch.testing.assert_close(own[timestep], final[timestep])
+
+
+def test_the_presets_do_a_third_and_a_tenth_of_the_work(tiny_world, runtime):
+    spec, denoiser = tiny_world.spec, runtime.ready(tiny_world, DENOISER)
+    shot = tiny_world.shot(torch.zeros(spec.shot.tokens, spec.shot.width), ())
+    conditions = motion_conditions(tiny_world, shot, 3, runtime)
+
+    def flops(quality, timesteps="", guidance=0):
+        route = choose_route(tiny_world, quality, Tuning.parse(timesteps, guidance))
+        with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+            sample_latents(tiny_world, denoiser, conditions, 0, route, runtime)
+        return sum(counter.get_flop_counts()["Denoiser"].values())
+
+    original = 50 * flops("reference", "999", 4)
+    assert original / flops("balanced") >= 3
+    assert original / flops("draft") >= 10
+    assert original / flops("reference", "999, 856, 665, 399", 1) == 25
+
+
+def test_custom_timesteps_get_the_noise_that_they_were_trained_with():
+    route = route_for("draft", 6, Tuning.parse("[999, 856，665 399]", 1))
+    assert [stop.timestep for stop in route.stops] == [999, 856, 665, 399]
+    assert [stop.signal for stop in route.stops] == list(training_signal()[[999, 856, 665, 399]])
+
+
+@given(st.text() | st.lists(st.integers(-5, 1200)).map(str), st.just(1) | st.floats())
+def test_any_tuning_draws_or_is_refused_in_one_line(timesteps, guidance):
+    try:
+        route = route_for("draft", 6, Tuning.parse(timesteps, guidance))
+    except AnimeGamerError as error:
+        refusal = str(error)
+    else:
+        assert route.travel(lambda noisy, _: noisy, seeded_noise((2,), 0, CPU)).isfinite().all()
+        return
+    assert len(refusal.splitlines()) == 1
+
+
+def test_play_notes_a_tuning_in_the_take(command, tmp_path):
+    (tmp_path / "script.txt").write_text(WAVE)
+    options = "play", tmp_path / "script.txt", "--story", tmp_path, "--guidance", 1, "--timesteps"
+    (turn,) = command(*options, "999,856,665,399")["turns"]
+    assert turn["approximations"] == ["timesteps 999 856 665 399", "guidance 1"]
+    assert not command(*options, "999,500")["turns"][0]["reused"]
+    assert "fall from 999" in command(*options, "399,999")
+
+
+def test_evaluate_compares_the_presets_on_the_starter(command, tmp_path):
+    report = command("evaluate", "--quality", "--turns", 6, "--picture", tmp_path / "q.png")
+    found = report["qualities"]
+    assert list(found) == ["reference", "balanced", "just 20 steps", "draft", "just 8 steps"]
+    assert found["balanced"]["psnr"] > found["just 20 steps"]["psnr"]
+    assert found["draft"]["nearer_own_final"] > found["just 8 steps"]["nearer_own_final"]
+    assert min(found[name]["place"] for name in PRESETS) == 1
+    assert Image.open(tmp_path / "q.png").width > 5 * 384
+
+
+def test_evaluate_compares_on_a_world_that_has_no_judge(command, tiny_world, tmp_path):
+    options = "evaluate", "--world", tiny_world.folder, "--turns", 1, "--picture"
+    found = command(*options, tmp_path / "q.png", "--quality", "draft")["qualities"]
+    forwards = {name: each["forwards"] for name, each in found.items()}
+    assert forwards == {"reference": 100, "draft": 10, "just 5 steps": 10}
+    assert "ending in .png" in command(*options, tmp_path / "q.jpg", "--quality")
+    assert "--quality with no value" in command(*options, tmp_path / "q.png")
