@@ -59,7 +59,20 @@ def test_each_part_is_whole_only_where_it_fits(released, cards, predictor, denoi
         find_berth(released, part, lambda each: each.half, rooms)
         for part in (PREDICTOR, DENOISER, CODEC)
     ]
-    assert [(berth.device, berth.whole) for berth in berths] == [predictor, denoiser, codec]
+    assert [(berth.device, not berth.streamed and berth.split == 1) for berth in berths] == [
+        predictor,
+        denoiser,
+        codec,
+    ]
+
+
+def test_tiles_shrink_with_the_card_and_again_after_running_out(released):
+    def split(size, frugal):
+        rooms = {GPU: (size << 30) - HEADROOM}
+        return find_berth(released, CODEC, lambda each: each.half, rooms, frugal).split
+
+    assert [split(size, False) for size in (24, 8, 4)] == [1, 2, 3]
+    assert [split(size, True) for size in (24, 8, 4)] == [2, 3, 4]
 
 
 def test_without_bfloat16_nothing_overflows_float16(released):
@@ -108,7 +121,8 @@ def test_the_denoiser_stays_while_the_predictor_streams(released):
     card = torch.device("meta")
     runtime = LocalRuntime(budgets={card: 8 << 30})
     denoiser = runtime.ready(released, DENOISER).module
-    assert not runtime.ready(released, PREDICTOR).whole
+    predictor = runtime.ready(released, PREDICTOR).module
+    assert {parameter.device for parameter in predictor.parameters()} == {CPU}
     assert {parameter.device for parameter in denoiser.parameters()} == {card}
 
 

@@ -36,9 +36,9 @@ class VaeCodec(nn.Module):
         video: Tensor = self.vae.decode(scaled).sample
         return rearrange(video, "b c t h w -> b t c h w")
 
-    def decode_in_tiles(self, latents: Tensor) -> Tensor:
-        """In about a quarter of the memory. Approximate, since each tile has its own norms."""
-        tile = [tile_side(side) * PIXELS_PER_LATENT for side in latents.shape[-2:]]
+    def decode_in_tiles(self, latents: Tensor, split: int) -> Tensor:
+        """Tiles are 1 / `split` of each side. Approximate, since each has its own norms."""
+        tile = [tile_side(side, split) * PIXELS_PER_LATENT for side in latents.shape[-2:]]
         self.vae.enable_tiling(*tile, 1 / _TILE_UNIT, 1 / _TILE_UNIT)
         try:
             return self.decode(latents)
@@ -46,6 +46,6 @@ class VaeCodec(nn.Module):
             self.vae.disable_tiling()
 
 
-def tile_side(side: int) -> int:
-    """About half, in latents. diffusers misplaces tiles unless they overlap by a whole number."""
-    return max(1, round(side / 2 / _TILE_UNIT)) * _TILE_UNIT
+def tile_side(side: int, split: int) -> int:
+    """In latents. diffusers misplaces tiles unless they overlap by a whole number."""
+    return max(1, round(side / split / _TILE_UNIT)) * _TILE_UNIT

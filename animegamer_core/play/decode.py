@@ -133,9 +133,12 @@ def decode_latents(
 
     def decode(frugal: bool) -> Drawn:
         codec = runtime.ready(world, CODEC, characters, frugal or tiled)
-        if isinstance(codec.module, VaeCodec) and not codec.whole:
+        if isinstance(codec.module, VaeCodec) and codec.split > 1:
             logging.info("AnimeGamer decodes this clip in tiles, to save memory.")
-            video, approximations = codec.module.decode_in_tiles(codec.put(latents)), [TILED]
+            video, approximations = (
+                codec.module.decode_in_tiles(codec.put(latents), codec.split),
+                [TILED],
+            )
         else:
             video, approximations = codec.module.decode(codec.put(latents)), []
         return Drawn(from_signed(checked(video, CODEC, codec.dtype)[0]), tuple(approximations))

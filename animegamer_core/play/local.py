@@ -10,7 +10,7 @@ from torch import nn
 
 from ..media.pictures import Pixels
 from ..weights.lora.character import Characters, changing
-from ..weights.parts import CODEC, DENOISER, M, Part
+from ..weights.parts import DENOISER, M, Part
 from ..weights.world import World
 from .memory import Berth, find_berth
 from .placement import Placement
@@ -49,7 +49,7 @@ class LocalRuntime:
             self._placements[key] = Placement(part, stored, berth.device, dtype_of(part))
         placement = self._placements[key]
         self._settle(placement, berth, changing(characters, part), rooms[berth.device], frugal)
-        return Ready(cast(M, placement.module), berth.device, placement.dtype, berth.whole)
+        return Ready(cast(M, placement.module), berth.device, placement.dtype, berth.split)
 
     def progress(self, done: int, total: int, preview: Pixels | None = None) -> None:
         if self._on_progress:
@@ -63,7 +63,7 @@ class LocalRuntime:
         room: int,
         frugal: bool,
     ) -> None:
-        need, streamed = berth.need, not berth.whole and placement.part is not CODEC
+        need, streamed = berth.need, berth.streamed
         kept, beside = need.weights, need.working + streamed * need.streaming
         if streamed:  # a part that runs twice a turn gains little from keeping some layers
             kept = max(0, room - beside) if placement.part is DENOISER and not frugal else 0

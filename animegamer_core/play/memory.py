@@ -4,7 +4,7 @@ import gc
 import logging
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import torch
@@ -21,10 +21,11 @@ T = TypeVar("T")
 
 STREAMED_PARTS: tuple[Part[nn.Module], ...] = (PREDICTOR, TEXT_ENCODER)  # few passes, many weights
 
-# Activations at their peak, in copies of the widest. `benchmarks.released memory` counts them.
-_DENOISER_COPIES, _PREDICTOR_COPIES, _VAE_COPIES = 20, 50, 8
+# Activations at their peak, in copies of the widest. benchmarks/released checks that they suffice.
+_DENOISER_COPIES, _PREDICTOR_COPIES, _VAE_COPIES = 20, 50, 11
 _LAYERS_IN_FLIGHT = 4  # one running, one on its way, and room to add a LoRA in float32
 _VAE_CHUNK_FRAMES = 9
+_FINEST_SPLIT = 4
 _OUT_OF_MEMORY = re.compile("out of memory|can't allocate memory|not enough memory", re.I)
 
 
@@ -45,7 +46,8 @@ class Need:
 class Berth:
     device: torch.device
     need: Need
-    whole: bool  # if not, a VAE works in tiles, and any other part is streamed
+    streamed: bool = False  # some or all of its layers
+    split: int = 1  # past 1, a VAE works in tiles
 
 
 def need_of(world: World, part: Part[nn.Module], dtype: torch.dtype) -> Need:
@@ -59,7 +61,7 @@ def need_of(world: World, part: Part[nn.Module], dtype: torch.dtype) -> Need:
     elif part is TEXT_ENCODER:
         layers = spec.text_encoder.layers
     elif part is CODEC:
-        working = _codec_working(spec, dtype, tiled=False)
+        working = _codec_working(spec, dtype, split=1)
     return Need(weights, working, _LAYERS_IN_FLIGHT * weights // layers)
 
 
@@ -69,13 +71,13 @@ def denoiser_working(spec: WorldSpec, batch: int, dtype: torch.dtype) -> int:
     return _DENOISER_COPIES * tokens * spec.shot.width * dtype.itemsize
 
 
-def _codec_working(spec: WorldSpec, dtype: torch.dtype, tiled: bool) -> int:
+def _codec_working(spec: WorldSpec, dtype: torch.dtype, split: int) -> int:
     height, width = spec.frame_size
     if not isinstance(spec.codec, VaeSize):
         return 2 * spec.frame_count * height * width * spec.codec.colours * dtype.itemsize
     latent, area = spec.latent, height * width
-    if tiled:
-        area = area * tile_side(latent.height) * tile_side(latent.width)
+    if split > 1:
+        area = area * tile_side(latent.height, split) * tile_side(latent.width, split)
         area //= latent.height * latent.width
     return _VAE_COPIES * _VAE_CHUNK_FRAMES * area * spec.codec.widths[1] * dtype.itemsize
 
@@ -89,23 +91,32 @@ def find_berth(
 ) -> Berth:
     """`rooms` is what each card holds when emptied. The first is the main one."""
     need, (main, *others) = need_of(world, part, dtype_of(part)), rooms
-    spare = max(others, key=rooms.__getitem__, default=None)
-    if not frugal:
-        # Loaded whole beside the rest, a part never pushes the denoiser off its card.
-        rest = [need_of(world, each, dtype_of(each)) for each in {DENOISER, CODEC} - {part}]
-        together = sum(each.weights for each in (need, *rest))
-        if together + max(each.working for each in (need, *rest)) <= rooms[main]:
-            return Berth(main, need, True)
-        if spare and part is not DENOISER and need.whole <= rooms[spare]:
-            return Berth(spare, need, True)
-        if spare and part in STREAMED_PARTS and need.working + need.streaming <= rooms[spare]:
-            return Berth(spare, need, False)
-        if part not in STREAMED_PARTS and need.whole <= rooms[main]:
-            return Berth(main, need, True)
+    spare = None if frugal else max(others, key=rooms.__getitem__, default=None)
+    rest = [need_of(world, each, dtype_of(each)) for each in {DENOISER, CODEC} - {part}]
+    crowd = sum(each.weights for each in (need, *rest)) + max(e.working for e in (need, *rest))
+    if not frugal and crowd <= rooms[main]:  # so it pushes no other part off the card
+        return Berth(main, need)
+    if spare and part is not DENOISER and need.whole <= rooms[spare]:
+        return Berth(spare, need)
+    if part in STREAMED_PARTS:
+        device = spare if spare and need.working + need.streaming <= rooms[spare] else main
+        return Berth(device, need, streamed=True)
     if part is CODEC and isinstance(world.spec.codec, VaeSize):
-        tiled = _codec_working(world.spec, dtype_of(part), tiled=True)
-        return Berth(main, Need(need.weights, tiled, 0), False)
-    return Berth(main, need, part not in (DENOISER, *STREAMED_PARTS))  # the others can't be split
+        return _tiled_to_fit(world.spec, dtype_of(part), Berth(main, need), rooms[main], frugal)
+    return Berth(main, need, streamed=part is DENOISER and (frugal or need.whole > rooms[main]))
+
+
+def _tiled_to_fit(
+    spec: WorldSpec, dtype: torch.dtype, whole: Berth, room: int, frugal: bool
+) -> Berth:
+    def tiled(split: int) -> Berth:
+        need = replace(whole.need, working=_codec_working(spec, dtype, split))
+        return replace(whole, need=need, split=split)
+
+    fitted = next(
+        (n for n in range(1, _FINEST_SPLIT) if tiled(n).need.whole <= room), _FINEST_SPLIT
+    )
+    return tiled(fitted + frugal)
 
 
 def fitting(part: Part[nn.Module], work: Callable[[bool], T]) -> T:

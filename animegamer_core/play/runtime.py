@@ -22,7 +22,7 @@ class Ready(Generic[T]):
     module: T
     device: torch.device
     dtype: torch.dtype
-    whole: bool = True  # False where memory is short
+    split: int = 1  # past 1, there is room only for tiles that much smaller on each side
 
     def put(self, tensor: Tensor) -> Tensor:
         return tensor.to(self.device, self.dtype)

@@ -12,15 +12,20 @@ from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode  # as torch's docs import it
 
 from animegamer_core.play.placement import Placement
+from animegamer_core.weights.parts import Part
 
 META = torch.device("meta")
 
 
 class Allocations:
     def __init__(self) -> None:
-        self.peak, self._live, self._lock = 0, {}, threading.RLock()
+        self.peak, self.paused = 0, False
+        self._live: dict[int, int] = {}
+        self._lock = threading.Lock()
 
     def note(self, tensor: Tensor) -> None:
+        if self.paused:
+            return
         storage = tensor.untyped_storage()
         with self._lock:
             if id(storage) not in self._live:
@@ -60,7 +65,7 @@ class _Counting(TorchDispatchMode):
 
 @contextmanager
 def counted() -> Iterator[Allocations]:
-    allocations, fetch = Allocations(), Placement.fetch
+    allocations, fetch, skeleton = Allocations(), Placement.fetch, Part.skeleton
 
     def noted(*arguments: Any) -> dict[str, Tensor]:  # a mode doesn't reach the reading thread
         fetched = fetch(*arguments)
@@ -68,5 +73,13 @@ def counted() -> Iterator[Allocations]:
             allocations.note(tensor)
         return fetched
 
-    with patch.object(Placement, "fetch", noted), _Counting(allocations):
+    def unnoted(*arguments: Any) -> object:  # which is on the meta device on a GPU's machine too
+        with patch.object(allocations, "paused", True):
+            return skeleton(*arguments)
+
+    with (
+        patch.object(Placement, "fetch", noted),
+        patch.object(Part, "skeleton", unnoted),
+        _Counting(allocations),
+    ):
         yield allocations

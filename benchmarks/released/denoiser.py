@@ -80,6 +80,7 @@ def work() -> Iterator[tuple[str, str]]:
         count = choose_route(world, quality).forwards
         yield f"Work, {quality}", f"{count * forward:,.0f} TFLOP; {100 / count:.2f}x less"
     whole, tiled = (
-        tflop(run, latents) for run in (codec.module.decode, codec.module.decode_in_tiles)
+        tflop(codec.module.decode, latents),
+        tflop(codec.module.decode_in_tiles, latents, 2),
     )
     yield "Work, VAE", f"{whole:.0f} TFLOP; {tiled:.0f} in tiles"

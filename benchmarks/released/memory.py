@@ -15,14 +15,14 @@ from animegamer_core.play.runtime import Ready
 from animegamer_core.sampling.routes import Tuning
 from animegamer_core.story.stats import MAX_HISTORY
 from animegamer_core.story.story import Story
-from animegamer_core.weights.parts import Part
+from animegamer_core.weights.parts import PLAY_PARTS, Part
 from animegamer_core.weights.world import World
 
 from .counting import META, counted
 from .timing import finish
 from .worlds import LINE, HollowWorld, released_spec
 
-BUDGETS = (6, 8, 12, 16, 24)  # GiB
+BUDGETS = (4, 6, 8, 12, 16, 24)  # GiB
 _TWO_STEPS = Tuning((999, 499), 4.0)
 
 
@@ -42,7 +42,7 @@ class _Watched(LocalRuntime):
 
     def __init__(self, device: torch.device, budget: int | None) -> None:
         super().__init__(device, budgets={device: budget << 30} if budget else None)
-        self.whole: dict[str, bool] = {}
+        self._modes: dict[str, str] = {}
         self.seconds: dict[str, float] = defaultdict(float)
 
     def ready(self, world: World, part: Part[nn.Module], *rest: object) -> Ready[nn.Module]:
@@ -50,16 +50,19 @@ class _Watched(LocalRuntime):
         made = super().ready(world, part, *rest)
         finish(made.device)
         self.seconds[part.name] += time.perf_counter() - started
-        self.whole[part.name] = made.whole
+        streamed = any(each.device != made.device for each in made.module.parameters())
+        tiled = f"VAE in tiles of 1/{made.split}" * (made.split > 1)
+        self._modes[part.name] = f"{part.name} streamed" if streamed else tiled
         return made
 
     def modes(self) -> str:
-        words = {"predictor": "streamed", "denoiser": "partly loaded", "codec": "tiled"}
-        return ", ".join(f"{n} {word}" for n, word in words.items() if not self.whole[n]) or "whole"
+        return ", ".join(filter(None, self._modes.values())) or "all whole"
 
 
 def estimate(scratch: Path) -> Iterator[tuple[str, str]]:
     world = HollowWorld.of(released_spec())
+    for part in PLAY_PARTS:
+        world.read(part)  # before the count, since it finds their shapes on the meta device
     for budget in BUDGETS:
         runtime = _Watched(META, budget)
         with counted() as allocations:

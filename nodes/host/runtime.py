@@ -12,7 +12,7 @@ from PIL import Image
 from torch import nn
 
 from ...animegamer_core.media.pictures import Pixels, enlarge
-from ...animegamer_core.play.memory import STREAMED_PARTS, Berth, find_berth
+from ...animegamer_core.play.memory import Berth, find_berth
 from ...animegamer_core.play.placement import Placement
 from ...animegamer_core.play.runtime import Ready, pick_dtype
 from ...animegamer_core.weights.lora.character import Character, Characters, changing
@@ -53,11 +53,10 @@ class HostedWorld:
         berth = find_berth(world, part, self._dtype, _rooms(), frugal)
         if frugal:
             memory.unload_all_models()
-        streamed = part in STREAMED_PARTS and not berth.whole
-        module = (self._streamed if streamed else self._loaded)(
-            part, berth, changing(characters, part)
-        )
-        return Ready(cast(M, module), berth.device, self._dtype(part), berth.whole)
+        # ComfyUI loads the denoiser partly by itself.
+        place = self._streamed if berth.streamed and part is not DENOISER else self._loaded
+        module = place(part, berth, changing(characters, part))
+        return Ready(cast(M, module), berth.device, self._dtype(part), berth.split)
 
     def progress(self, done: int, total: int, preview: Pixels | None = None) -> None:
         memory.throw_exception_if_processing_interrupted()

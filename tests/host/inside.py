@@ -99,7 +99,7 @@ def running_out_unloads_the_denoiser_and_splits_the_batch():
     usual = draw_with_patches(hosted, None, conditions, 0, route).frames
 
     def greedy(network, latents, *rest):
-        calls.append((len(latents), hosted.model().loaded_size() > 0))
+        calls.append((len(latents), hosted.model().loaded_size() > hosted.model().model_size() / 2))
         if len(latents) > 1:
             torch.empty(1 << 50)
         return forward(network, latents, *rest)

@@ -52,8 +52,9 @@ class Result:
 
 
 class Host:
-    def __init__(self, base, hub_url, *flags):
+    def __init__(self, base, hub_url, *flags, timeout=300):
         self.base, self._hub_url, self._flags = base, hub_url, flags
+        self._timeout = timeout
         (base / "custom_nodes").mkdir(parents=True, exist_ok=True)
         (base / "custom_nodes/ComfyUI-AnimeGamer").symlink_to(PACK, target_is_directory=True)
         with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -104,7 +105,7 @@ class Host:
         """Runs to the end. `watch` sees each event, and `stop` is called once it says so."""
         client, result = uuid.uuid4().hex, Result()
         address = f"ws://127.0.0.1:{self.port}/ws?clientId={client}"
-        with closing(websocket.create_connection(address, timeout=300)) as connection:
+        with closing(websocket.create_connection(address, timeout=self._timeout)) as connection:
             queued = self.post("/prompt", json={"prompt": prompt, "client_id": client})
             assert queued.ok, queued.text
             assert not queued.json()["node_errors"]

@@ -67,35 +67,30 @@ def test_a_host_with_no_room_streams_and_tiles_and_starts_light(
 
 
 def test_storage_belongs_to_the_take_and_is_noted_there(host, name):
-    graph = loop(name, [RUN], quality="balanced")
+    graph = loop(name, [WAVE])
     host.run(graph)
     for storage in ("int8", "fp8"):
         narrow = changed(graph, "world", storage=storage)
         assert host.run(narrow).story["played"] == 0
         (turn,) = host.run(changed(narrow, "open", retake="1")).story["turns"]
-        assert judge(read_video(host.clip(turn["clip"]))).action == "run"
+        assert judge(read_video(host.clip(turn["clip"]))).action == "wave"
     noted = [take.approximations for take in takes(host, name)]
     assert noted == [(), ("int8 denoiser",), ("fp8 denoiser",)]
 
 
-def test_a_retake_never_loads_the_predictor_even_where_history_is_encoded(host, name, starter):
-    folder = shutil.copytree(starter.folder, host.base / "models/animegamer/retaken")
-    plain = loop(name, [WAVE, RUN], "retaken")
+def test_a_retake_never_loads_the_predictor_even_where_history_is_encoded(host, name):
+    plain = loop(name, [WAVE, RUN])
     encoding = changed(changed(plain, "record", shot=["encode", 0]), "open", seed=1) | {
         "encode": ours("EncodeShot", world=["world", 0], video=["decode", 0], action=["open", 2])
     }
     for graph in (plain, encoding):
         assert host.run(graph).story["played"] == 2
-    # Load World runs again, and so has nothing loaded.
-    (folder / "world.json").write_text(
-        (folder / "world.json").read_text().replace('"name": "starter"', '"name": "again"')
-    )
     before = loads(host)
-    assert host.run(changed(plain, "open", retake="1-2")).story["played"] == 2
-    assert loads(host) - before == 2  # the projection and the codec
-    assert host.run(changed(encoding, "open", retake="1-2")).story["played"] == 2
-    assert loads(host) - before == 4  # and now T5 and CLIP
-    shutil.rmtree(folder)
+    # The projection and the codec; and then T5 and CLIP.
+    for graph, parts in ((plain, 2), (encoding, 4)):
+        afresh = changed(graph, "world", storage="fp8")  # so that nothing is loaded yet
+        assert host.run(changed(afresh, "open", retake="1-2")).story["played"] == 2
+        assert loads(host) - before == parts
 
 
 def test_timesteps_and_guidance_are_as_on_the_command_line(host, name, command, tmp_path):

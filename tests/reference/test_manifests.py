@@ -1,6 +1,5 @@
 """The released size, on the meta device."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from animegamer_core.weights.released.importer import plan_world
 from animegamer_core.weights.released.measure import Shapes
 from animegamer_core.weights.released.sources import TOKENIZER, Supplier
 from animegamer_core.weights.spec import WorldSpec
+from tests.reference.manifests import released_shapes
 
 # What the original stores and never runs.
 UNUSED = (
@@ -26,24 +26,9 @@ UNUSED = (
 
 @pytest.fixture(scope="module")
 def checkpoints(reference):
-    predictor, decoder = (
-        json.loads((reference / name / "manifest.json").read_text())
-        for name in ("predictor", "decoder")
-    )
-    layers = range(predictor["num_layers"])
-    first = predictor["keys"] | {
-        key.format(i=i): shape for key, shape in predictor["keys_per_layer"].items() for i in layers
-    }
-    second = {
-        group["prefix"] + key.format(i=i): shape
-        for group in decoder["groups"].values()
-        for key, shape, *span in group["keys"]
-        for i in (range(span[0][0], span[0][1] + 1) if span else [0])
-    }
-    assert (len(first), len(second)) == (predictor["num_tensors"], decoder["total"]["tensors"])
     return [
         {key: torch.empty(shape, device="meta") for key, shape in keys.items()}
-        for keys in (first, second)
+        for keys in released_shapes(reference)
     ]
 
 
