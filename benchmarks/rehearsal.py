@@ -28,6 +28,7 @@ from tests.reference.manifests import released_shapes
 from .released.worlds import LINE, random_tensor
 
 REFERENCE = PACK / "tests/reference/data"
+_BUDGET = 12  # GiB. On a CPU the server itself and the loaded denoiser come out of it too.
 _ENCODERS = ("conditioner.", "clip_img_encoder.")  # 10 GB that a turn never reads
 
 
@@ -78,7 +79,8 @@ def import_world(source: Path, out: Path) -> None:
 def play(base: Path) -> None:
     graph = changed(loop("rehearsal", [LINE], "random"), "decode", timesteps="999", guidance=1.0)
     with Hub() as hub:
-        host = Host(base, hub.url, timeout=3600)
+        beyond_budget = psutil.virtual_memory().available / 2**30 - _BUDGET
+        host = Host(base, hub.url, "--reserve-vram", beyond_budget, timeout=3600)
         host.start()
         try:
             with watched("A turn", host.process.pid):

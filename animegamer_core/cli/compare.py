@@ -22,12 +22,12 @@ from ..weights.world import World
 from .options import script_or_example
 from .report import Report
 
-_PERCENT = "{:.1%}".format
+_PERCENT = ".1%"
 _ROWS = {
-    "steps": ("Steps", str),
-    "forwards": ("Denoiser forwards", str),
-    "seconds": ("Seconds a clip", "{:.2f}".format),
-    "psnr": ("PSNR to reference, dB", "{:.1f}".format),
+    "steps": ("Steps", "d"),
+    "forwards": ("Denoiser forwards", "d"),
+    "seconds": ("Seconds a clip", ".2f"),
+    "psnr": ("PSNR to reference, dB", ".1f"),
     "nearer_own_final": ("Nearer its own final", _PERCENT),
     "seed_difference": ("Differs between seeds", _PERCENT),
 }
@@ -68,7 +68,9 @@ def _checked_picture(path: Path) -> Path:
 def _table(figures: dict[str, dict[str, float | None]]) -> list[str]:
     lines = [" " * 22 + "".join(f"{name:>15}" for name in figures)]
     for key in next(iter(figures.values())):
-        title, show = _ROWS.get(key, (f"Right: {key}", _PERCENT))
-        cells = ("-" if each[key] is None else show(each[key]) for each in figures.values())
+        title, style = _ROWS.get(key, (f"Right: {key}", _PERCENT))
+        cells = (
+            "-" if each[key] is None else format(each[key], style) for each in figures.values()
+        )
         lines.append(f"{title:22}" + "".join(f"{cell:>15}" for cell in cells))
     return lines

@@ -122,8 +122,8 @@ class Story:
             stats=stats,
             quality=cue.usual if cue else "",
         )
-        drawn = (cue.take_seed, cue.quality, cue.read) if cue else (None, "", ())
-        clip = Clip(video, *drawn, drawing or Drawing()) if video else None
+        seed, quality, read = (cue.take_seed, cue.quality, cue.read) if cue else (None, "", ())
+        clip = Clip(video, seed, quality, read, drawing or Drawing()) if video else None
         return replace(self, head=self.store.save(turn, shot, clip).id, at_latest=False)
 
     def carry(self, locked: Turn, line: Line) -> Turn:

@@ -25,7 +25,7 @@ class Mirrored:
         )
         # Two who talk would change places.
         alone = (len(said.cast) == 1 for said in instructions)
-        shares = moving.flatten(1).float().mean(1).tolist()
+        shares: list[float] = moving.flatten(1).float().mean(1).tolist()
         self._odds = list(accumulate(s**2 * solo for s, solo in zip(shares, alone, strict=True)))
 
     def __bool__(self) -> bool:
