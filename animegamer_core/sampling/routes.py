@@ -18,17 +18,17 @@ _MAX_TIMESTEPS = 200
 
 @dataclass(frozen=True)
 class Preset:
-    """Of the reference's steps, by index. The layout is settled early, so most are early."""
+    """The layout is settled while the noise is high, so most steps and all guidance go there."""
 
-    stops: tuple[int, ...]
-    guided: range
+    stops: tuple[int, ...]  # of the reference's steps, by index
+    guided: int  # the first so many of them
 
 
 PRESETS = {
     "balanced": Preset(
-        (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 29, 34, 39, 44, 47, 49), range(3, 30)
+        (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 29, 34, 39, 44, 47, 49), 13
     ),
-    "draft": Preset((2, 4, 6, 9, 13, 19, 28, 44), range(9, 14)),
+    "draft": Preset((2, 4, 6, 9, 13, 19, 28, 44), 2),
 }
 
 
@@ -79,7 +79,8 @@ def route_for(quality: str, swing: float, tuning: Tuning) -> Route:
         return Route(tuple(replace(s, guidance=tuning.guidance or s.guidance) for s in path))
     preset = PRESETS[quality]
     stops = (
-        replace(path[at], guidance=steady if at in preset.guided else 1) for at in preset.stops
+        replace(path[index], guidance=steady if number < preset.guided else 1)
+        for number, index in enumerate(preset.stops)
     )
     return Route(tuple(stops), tuple(path))
 

@@ -106,7 +106,7 @@ def running_out_unloads_the_denoiser_and_splits_the_batch():
 
     Denoiser.forward = greedy
     frugal = draw_with_patches(hosted, None, conditions, 0, route).frames
-    assert calls[-11:] == [(2, True)] + [(1, False)] * 10, calls
+    assert calls == [(2, True)] + [(1, False)] * 10, calls
     assert abs(frugal.astype(int) - usual).max() <= 1
 
 

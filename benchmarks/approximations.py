@@ -1,0 +1,67 @@
+"""How far narrow storage and tiles move a result.
+
+From the repository's root, after 'scripts/run.py test': python -m benchmarks.approximations
+"""
+
+import math
+from itertools import islice
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+
+from animegamer_core.media.pictures import Pixels
+from animegamer_core.media.video import read_video
+from animegamer_core.play.decode import decode_latents
+from animegamer_core.play.local import LocalRuntime
+from animegamer_core.starter.judge import judge
+from animegamer_core.starter.stories import exam_stories
+from animegamer_core.weights.released.importer import import_release
+from animegamer_core.weights.released.sources import Supplier, find_release
+from tests.host.graphs import changed, loop
+from tests.host.server import PACK, Host
+from tests.hub import Hub
+
+
+def psnr(one: Pixels, other: Pixels) -> float:
+    error = np.square(one.astype(np.float32) - other).mean()
+    return 10 * math.log10(255**2 / error) if error else math.inf
+
+
+def storage(scratch: Path) -> None:
+    lines = [str(labels.instruction) for story in islice(exam_stories(0), 2) for labels in story]
+    clips = {}
+    with Hub() as hub:
+        host = Host(scratch / "host", hub.url)
+        host.start()
+        try:
+            for kind in ("as saved", "int8", "fp8"):
+                graph = changed(loop(kind, lines, quality="balanced"), "world", storage=kind)
+                turns = host.run(graph).story["turns"]
+                clips[kind] = [read_video(host.clip(turn["clip"]), size=(64, 96)) for turn in turns]
+        finally:
+            host.kill()
+            hub.shutdown()
+    for kind in ("int8", "fp8"):
+        pairs = list(zip(clips["as saved"], clips[kind], strict=True))
+        same = sum(judge(one) == judge(other) for one, other in pairs)
+        likeness = median(psnr(*pair) for pair in pairs)
+        print(
+            f"{kind}: median {likeness:.1f} dB; the judge sees the same in {same} of {len(pairs)}"
+        )
+
+
+def tiles(scratch: Path) -> None:
+    release = find_release(PACK / "tests/reference/data")
+    world = import_release(release, scratch / "tiny", Supplier(), "tiny").world
+    latents = torch.randn(1, 1, 16, 60, 90, generator=torch.Generator().manual_seed(0))
+    whole, tiled = (decode_latents(world, latents, LocalRuntime(), tiled=t) for t in (False, True))
+    print(f"Tiles: {psnr(whole.frames, tiled.frames):.1f} dB")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as name:
+        storage(Path(name))
+        tiles(Path(name))
