@@ -3,8 +3,12 @@
 import shutil
 from pathlib import Path
 
+from animegamer_core.files import read_record
+from animegamer_core.footage.record import DATASET_FORMAT, Record
 from animegamer_core.media.video import read_video
 from animegamer_core.story.story import Story
+from animegamer_core.training.dataset import Dataset
+from animegamer_core.weights.lora.character import load_character
 from animegamer_core.weights.parts import ENCODER_PARTS, PLAY_PARTS
 from animegamer_core.weights.world import World
 from tests.lines import RUN, SLEEP, WAVE
@@ -53,3 +57,20 @@ def test_an_imported_world_of_format_1_keeps_its_sizes(tmp_path):
         (32, 48),
         (32, 64, 32, 32),
     )
+
+
+def test_a_character_of_format_1_loads_whole():
+    character = load_character(
+        FIXTURES / "character-1.safetensors", World.open(FIXTURES / "world-1").spec
+    )
+    assert (character.name, character.lora.unmatched, character.lora.scales) == ("Hazel", (), [1])
+    assert character.lora.updates.keys() == {"predictor", "denoiser", "codec"}
+
+
+def test_a_dataset_of_format_1_opens_whole(starter):
+    folder = FIXTURES / "dataset-1"
+    dataset = Dataset(folder, starter.spec)
+    record = read_record(folder / "dataset.json", Record, DATASET_FORMAT, "")
+    said = [(str(labels.instruction), labels.motion) for labels in dataset.labels.values()]
+    assert said == [(clip.instruction, clip.motion) for clip in record.clips]
+    assert [dataset.frames(row).shape for row in dataset.turns] == [(9, 64, 96, 3)] * 2
