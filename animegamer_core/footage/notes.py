@@ -54,11 +54,22 @@ def read_notes(text: str, lexicon: Lexicon) -> list[Note]:
     header = [_column(title) for title in sheet.header]
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise AnimeGamerError(f"Two columns give the {twice[0]}. Remove one.")
-    notes = []
+    notes = {}
     for line, cells in sheet.rows():
         with on_line(line):
-            notes.append(_note(dict(zip(header, cells, strict=True)), lexicon))
-    return notes
+            notes[line] = _note(dict(zip(header, cells, strict=True)), lexicon)
+    return _placeable(notes)
+
+
+def _placeable(notes: dict[int, Note]) -> list[Note]:
+    """Rows are placed by their times or by their order, so a file's rows can't mix the two."""
+    timed = {note.file for note in notes.values() if note.start is not None}
+    said = {n: note for n, note in notes.items() if not timed or note != Note(None, file=note.file)}
+    for line, note in said.items():
+        if note.start is None and note.file in timed:
+            with on_line(line):
+                raise AnimeGamerError("It has no start, and other rows do. Give it one.")
+    return list(said.values())
 
 
 def assign(notes: Sequence[Note], spans: Sequence[Span]) -> list[Note | None]:

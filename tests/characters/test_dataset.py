@@ -299,3 +299,10 @@ def test_any_labels_are_read_or_refused_in_one_line(starter, header, rows):
         notes, message = [], str(error)
         assert "\n" not in message
     assert all(note.motion in (None, 1, 2, 3, 4, 5) and (note.start or 0) >= 0 for note in notes)
+
+
+def test_a_row_with_no_start_never_shifts_the_others(starter):
+    table = "start,instruction\n0,Mira waves in the town\n,\n2,Mira sleeps in the town\n"
+    assert [note.start for note in read_notes(table, starter.lexicon)] == [0, 2]
+    with pytest.raises(AnimeGamerError, match="Line 5: It has no start"):
+        read_notes(table + ",Mira runs in the town\n", starter.lexicon)
