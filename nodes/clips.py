@@ -129,8 +129,8 @@ class DecodeShot(io.ComfyNode):
                 io.Combo.Input(
                     "quality",
                     list(decode.QUALITIES),
-                    tooltip="reference is the original's sampler. balanced does a third of its "
-                    "work and draft a tenth, towards the same take. auto is the world's choice.",
+                    tooltip="reference is the original's sampler. balanced takes 20 of its 50 "
+                    "steps and draft 8, towards the same take. auto is the world's choice.",
                 ),
                 io.Model.Input(
                     "model",
@@ -152,7 +152,7 @@ class DecodeShot(io.ComfyNode):
                     step=0.5,
                     optional=True,
                     advanced=True,
-                    tooltip="0 is the world's own. 1 is none, which halves the work.",
+                    tooltip="0 is the world's own. 1 is none, and saves a pass on a guided step.",
                 ),
             ],
             outputs=[io.Video.Output("video", "video", "The clip.")],

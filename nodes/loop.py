@@ -71,7 +71,8 @@ class LoopOpen(io.ComfyNode):
             )
         if final.strip() and not body.sets_quality():
             raise AnimeGamerError(
-                "Only Decode Shot has a final quality, and this loop has none. Empty 'final'."
+                "A final take needs a Decode Shot with no timesteps of your own, and this loop has "
+                "none. Empty 'final'."
             )
         reading = script.read(body.lexicon())
         run, story = Run(reading.script, seed, await body.method()).begin(story, retake, final)

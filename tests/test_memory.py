@@ -45,9 +45,10 @@ def play(world, runtime, folder, **settings):
         ([8], (GPU, False), (GPU, True), (GPU, False)),
         ([24], (GPU, False), (GPU, True), (GPU, True)),
         ([48], (GPU, True), (GPU, True), (GPU, True)),
-        ([8, 8], (SECOND, False), (GPU, True), (GPU, False)),
+        ([8, 8], (GPU, False), (GPU, True), (GPU, False)),
+        ([6, 6], (SECOND, False), (GPU, True), (GPU, False)),
         ([8, 24], (SECOND, True), (GPU, True), (SECOND, True)),
-        ([8, 2], (GPU, False), (GPU, True), (GPU, False)),
+        ([6, 2], (GPU, False), (GPU, True), (GPU, False)),
     ],
     ids=str,
 )

@@ -11,6 +11,7 @@ from animegamer_core.play.decode import choose_route, motion_conditions, sample_
 from animegamer_core.sampling.routes import PRESETS, Tuning, route_for
 from animegamer_core.sampling.schedule import training_signal
 from animegamer_core.sampling.solver import seeded_noise
+from animegamer_core.story.story import Story
 from animegamer_core.weights.parts import DENOISER
 from tests.lines import WAVE
 
@@ -78,6 +79,9 @@ def test_play_notes_a_tuning_in_the_take(command, tmp_path):
     assert turn["approximations"] == ["timesteps 999 856 665 399", "guidance 1"]
     assert not command(*options, "999,500")["turns"][0]["reused"]
     assert "fall from 999" in command(*options, "399,999")
+    assert "not a count" in command(*options, "4")
+    assert "reference's own timesteps" in command(*options, "999", "--final", 1)
+    assert Story.open(tmp_path, "latest").last_turn().take.quality == "custom"
 
 
 def test_evaluate_compares_the_presets_on_the_starter(command, tmp_path):
@@ -96,4 +100,4 @@ def test_evaluate_compares_on_a_world_that_has_no_judge(command, tiny_world, tmp
     forwards = {name: each["forwards"] for name, each in found.items()}
     assert forwards == {"reference": 100, "draft": 10, "just 5 steps": 10}
     assert "ending in .png" in command(*options, tmp_path / "q.jpg", "--quality")
-    assert "--quality with no value" in command(*options, tmp_path / "q.png")
+    assert "--quality with no value" in command(*options[:-1])

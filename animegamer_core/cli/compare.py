@@ -34,7 +34,7 @@ _ROWS = {
 
 
 def compare(world: World, options: Namespace, settings: Settings, runtime: Runtime) -> Report:
-    picture = _checked_picture(options.picture)
+    picture = _checked_picture(options.picture or Path("quality.png"))
     count = options.turns or (40 if world.stored_bytes(DENOISER) < SMALL_BYTES else 2)
     trials = trials_for(world, [options.quality] if options.quality in PRESETS else PRESETS)
     instructions = []

@@ -34,7 +34,7 @@ def run(options: Namespace) -> Report:
     world, runtime = open_with_cast(options), local_runtime(options)
     settings = Settings(options.seed, options.quality, options.history)
     judged = world.spec.vocabulary == VOCABULARY and not options.script
-    if options.quality == "all" or (options.quality in PRESETS and not judged):
+    if options.quality == "all" or options.picture or (options.quality in PRESETS and not judged):
         return compare(world, options, settings, runtime)
     if not judged:
         raise AnimeGamerError(

@@ -235,7 +235,7 @@ def _evaluate(parser: Parser) -> None:
         help="to grade at. By itself, it compares the presets with reference, on any world.",
     )
     add("--script", type=Path, help="lines to compare on (default: the world's own)")
-    add("--picture", type=Path, default=Path("quality.png"), help="default: %(default)s")
+    add("--picture", type=Path, help="of a comparison (default: quality.png)")
     _playing(parser)
     _cast(parser)
     parser.add_argument(

@@ -13,7 +13,7 @@ from ..errors import AnimeGamerError, listed, quoted
 from ..media.pictures import Pixels, enlarge, from_signed
 from ..media.video import write_video
 from ..models.vae import VaeCodec
-from ..sampling.routes import Route, Tuning, route_for
+from ..sampling.routes import CUSTOM, Route, Tuning, route_for
 from ..sampling.schedule import Step
 from ..sampling.solver import clean_from_velocity, seeded_noise
 from ..story.shot import Shot
@@ -76,8 +76,14 @@ def resolve_quality(world: World, quality: str) -> Quality:
     raise AnimeGamerError(f"There is no quality {quoted(quality)}. Use: {listed(QUALITIES)}.")
 
 
+def quality_of(world: World, quality: str, tuning: Tuning) -> str:
+    """As a take records it."""
+    return CUSTOM if tuning.timesteps else resolve_quality(world, quality)
+
+
 def choose_route(world: World, quality: str, tuning: Tuning | None = None) -> Route:
-    return route_for(resolve_quality(world, quality), world.spec.guidance, tuning or Tuning())
+    tuning = tuning or Tuning()
+    return route_for(quality_of(world, quality, tuning), world.spec.guidance, tuning)
 
 
 @torch.inference_mode()
@@ -132,11 +138,12 @@ def decode_latents(
     """In tiles if asked, or if memory is short."""
 
     def decode(frugal: bool) -> Drawn:
-        codec = runtime.ready(world, CODEC, characters, frugal or tiled)
-        if isinstance(codec.module, VaeCodec) and codec.split > 1:
+        codec = runtime.ready(world, CODEC, characters, frugal)
+        split = max(codec.split, 2 + frugal) if tiled else codec.split
+        if isinstance(codec.module, VaeCodec) and split > 1:
             logging.info("AnimeGamer decodes this clip in tiles, to save memory.")
             video, approximations = (
-                codec.module.decode_in_tiles(codec.put(latents), codec.split),
+                codec.module.decode_in_tiles(codec.put(latents), split),
                 [TILED],
             )
         else:

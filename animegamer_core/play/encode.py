@@ -34,11 +34,14 @@ def encode_shot(world: World, picture: Pixels, action: str, runtime: Runtime) ->
         t5 = runtime.ready(world, TEXT_ENCODER, frugal=frugal)
         return checked(t5.module(ids.to(t5.device)), TEXT_ENCODER, t5.dtype)
 
+    def see_picture(frugal: bool) -> Tensor:
+        clip = runtime.ready(world, IMAGE_ENCODER, frugal=frugal)
+        return checked(clip.module(clip.put(pixels)), IMAGE_ENCODER, clip.dtype)
+
     runtime.progress(0, 2)
     text = fitting(TEXT_ENCODER, read_action)
     runtime.progress(1, 2)
-    clip = runtime.ready(world, IMAGE_ENCODER)
-    image = checked(clip.module(clip.put(pixels)), IMAGE_ENCODER, clip.dtype)
+    image = fitting(IMAGE_ENCODER, see_picture)
     projection = runtime.ready(world, PROJECTION)
     values = projection.module(projection.put(text), projection.put(image))[0]
     runtime.progress(2, 2)

@@ -12,7 +12,7 @@ from ..media.pictures import Pixels
 from ..weights.lora.character import Characters, changing
 from ..weights.parts import DENOISER, M, Part
 from ..weights.world import World
-from .memory import Berth, find_berth
+from .memory import Berth, find_berth, with_peers
 from .placement import Placement
 from .runtime import Ready, has_bfloat16, pick_dtype
 
@@ -68,6 +68,8 @@ class LocalRuntime:
         if streamed:  # a part that runs twice a turn gains little from keeping some layers
             kept = max(0, room - beside) if placement.part is DENOISER and not frugal else 0
         self._evict(placement, leaving=0 if frugal else room - kept - beside)
+        # Windows would sooner spill into RAM than have torch give back what it has cached.
+        torch.cuda.empty_cache()
         placement.arrange(characters, kept if streamed else math.inf)
 
     def _evict(self, newcomer: Placement[nn.Module], leaving: int) -> None:
@@ -95,5 +97,6 @@ class LocalRuntime:
 
 def _best_devices() -> list[torch.device]:
     if torch.cuda.is_available():
-        return [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
+        main, *others = (torch.device("cuda", index) for index in range(torch.cuda.device_count()))
+        return with_peers(main, others)
     return [torch.device("mps" if torch.backends.mps.is_available() else "cpu")]

@@ -3,7 +3,7 @@
 import gc
 import logging
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -26,7 +26,10 @@ _DENOISER_COPIES, _PREDICTOR_COPIES, _VAE_COPIES = 20, 50, 11
 _LAYERS_IN_FLIGHT = 4  # one running, one on its way, and room to add a LoRA in float32
 _VAE_CHUNK_FRAMES = 9
 _FINEST_SPLIT = 4
-_OUT_OF_MEMORY = re.compile("out of memory|can't allocate memory|not enough memory", re.I)
+_FIRST_WITH_BFLOAT16 = 8  # of NVIDIA's compute capabilities
+_OUT_OF_MEMORY = re.compile(
+    "out of memory|can't allocate memory|not enough memory|alloc_failed|invalid buffer size", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,17 @@ def _codec_working(spec: WorldSpec, dtype: torch.dtype, split: int) -> int:
     return _VAE_COPIES * _VAE_CHUNK_FRAMES * area * spec.codec.widths[1] * dtype.itemsize
 
 
+def with_peers(main: torch.device, others: Iterable[torch.device]) -> list[torch.device]:
+    """Leaves out an older or built-in GPU, which may lack the main one's dtypes or kernels."""
+
+    def generation(device: torch.device) -> object:
+        card = torch.cuda.get_device_properties(device)
+        return card.name if torch.version.hip else min(card.major, _FIRST_WITH_BFLOAT16)
+
+    cards = (each for each in others if each.type == main.type == "cuda")
+    return [main, *(each for each in cards if generation(each) == generation(main))]
+
+
 def find_berth(
     world: World,
     part: Part[nn.Module],
@@ -96,11 +110,15 @@ def find_berth(
     crowd = sum(each.weights for each in (need, *rest)) + max(e.working for e in (need, *rest))
     if not frugal and crowd <= rooms[main]:  # so it pushes no other part off the card
         return Berth(main, need)
-    if spare and part is not DENOISER and need.whole <= rooms[spare]:
+    if spare and part in (*STREAMED_PARTS, CODEC) and need.whole <= rooms[spare]:
         return Berth(spare, need)
-    if part in STREAMED_PARTS:
-        device = spare if spare and need.working + need.streaming <= rooms[spare] else main
-        return Berth(device, need, streamed=True)
+    if part in STREAMED_PARTS:  # a second slot is often slower, so only to spare the denoiser
+        stream, denoiser = (
+            need.working + need.streaming,
+            need_of(world, DENOISER, dtype_of(DENOISER)),
+        )
+        crowded = stream + denoiser.weights > rooms[main]
+        return Berth(spare if spare and crowded and stream <= rooms[spare] else main, need, True)
     if part is CODEC and isinstance(world.spec.codec, VaeSize):
         return _tiled_to_fit(world.spec, dtype_of(part), Berth(main, need), rooms[main], frugal)
     return Berth(main, need, streamed=part is DENOISER and (frugal or need.whole > rooms[main]))
@@ -135,8 +153,8 @@ def fitting(part: Part[nn.Module], work: Callable[[bool], T]) -> T:
             raise
     raise AnimeGamerError(
         f"The {part.name} ran out of memory, also with nothing else loaded. Close other programs "
-        "that use the GPU, leave out any flag that forces float32 or --gpu-only, or run on the "
-        "CPU. The turns so far are saved."
+        "that use the GPU, leave out any flag that forces float32, --highvram or --gpu-only, or "
+        "run on the CPU. The turns so far are saved."
     )
 
 

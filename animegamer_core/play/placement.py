@@ -42,6 +42,7 @@ class Placement(Generic[M]):
         self._room: float | None = None  # None: not arranged
         self._before_layer, self._undo = before_layer, ExitStack()
         self._whole, self._layers = Layer("", module, module.state_dict()), list(_layers(module))
+        self._lane = torch.cuda.Stream(device) if device.type == "cuda" else None
         self._ahead: dict[Layer, Future[Weights]] = {}
         for name, buffer in module.named_buffers():
             if name not in self._whole.stored:  # such as rotary frequencies, which stay float32
@@ -85,7 +86,7 @@ class Placement(Generic[M]):
 
     def _stream(self, layers: list[Layer]) -> None:
         reader = self._undo.enter_context(ThreadPoolExecutor(1))
-        lane = torch.cuda.Stream(self.device) if self.device.type == "cuda" else None
+        lane = self._lane
         self._undo.callback(self._ahead.clear)
 
         def read(layer: Layer) -> Weights:
@@ -102,7 +103,7 @@ class Placement(Generic[M]):
             _install(layer, {name: tensor.to(self.device) for name, tensor in weights.items()})
 
         def leave(layer: Layer, _module: nn.Module, _inputs: object, output: object) -> None:
-            if lane:  # the reader is about to reuse this layer's memory
+            if lane is not None:  # the reader is about to reuse this layer's memory
                 torch.cuda.current_stream(self.device).synchronize()
             _install(layer, layer.stored)
             if output is None:  # it raised, so the next layer won't run

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ..errors import AnimeGamerError
 from ..files import digest
 from ..models.sizes import ShotReading
 from ..sampling.routes import Tuning
@@ -15,7 +16,7 @@ from ..story.store import Drawing
 from ..story.story import Cue, Story
 from ..story.turn import Turn
 from ..weights.world import World
-from .decode import choose_route, draw, motion_conditions, resolve_quality, write_clip
+from .decode import choose_route, draw, motion_conditions, quality_of, write_clip
 from .predict import predict_turn
 from .runtime import Runtime
 
@@ -44,6 +45,8 @@ def play_script(
     world: World, story: Story, script: Script, settings: Settings, runtime: Runtime
 ) -> Iterator[Played]:
     """Yields each turn once it is safely saved."""
+    if settings.final.strip() and settings.tuning.timesteps:
+        raise AnimeGamerError("A final take has the reference's own timesteps. Leave yours out.")
     run = Run(script, settings.seed, _method(world, settings))
     run, story = run.begin(story, settings.retake, settings.final)
     for index in range(len(script)):
@@ -61,7 +64,7 @@ def _method(world: World, settings: Settings) -> Method:
     styles = (each.signature for each in world.characters if each.always)
     return Method(
         digest(world.fingerprint, choices, *styles, *settings.tuning.described()),
-        resolve_quality(world, settings.quality),
+        quality_of(world, settings.quality, settings.tuning),
         guests=tuple((each.name, each.signature) for each in world.characters if not each.always),
     )
 

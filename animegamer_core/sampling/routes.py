@@ -12,8 +12,10 @@ from .schedule import TIMESTEPS, Step, custom_schedule, schedule
 from .solver import Denoise, Noise, solve, solve_sparsely
 
 REFERENCE_STEPS = 50
+CUSTOM = "custom"  # the quality of a take at the user's own timesteps
 MAX_GUIDANCE = 30.0
 _MAX_TIMESTEPS = 200
+_LOWEST_START = 900  # a clip begins as pure noise
 
 
 @dataclass(frozen=True)
@@ -90,9 +92,11 @@ def _parse_timesteps(text: str) -> tuple[int, ...]:
     fits = len(text) <= 20 * _MAX_TIMESTEPS and len(words) <= _MAX_TIMESTEPS
     if fits and all(word.isdecimal() and len(word) < 5 for word in words):
         numbers = tuple(map(int, words))
-        if all(high > low for high, low in pairwise((TIMESTEPS, *numbers))):
+        falling = all(high > low for high, low in pairwise((TIMESTEPS, *numbers)))
+        if falling and max(numbers, default=TIMESTEPS) >= _LOWEST_START:
             return numbers
     raise AnimeGamerError(
-        f"Can't use the timesteps {quoted(text)}. Give at most {_MAX_TIMESTEPS} whole numbers that "
-        f"fall from {TIMESTEPS - 1} towards 0, such as 999, 856, 665, 399; or leave them empty."
+        f"Can't use the timesteps {quoted(text)}. They are levels of noise, not a count: up to "
+        f"{_MAX_TIMESTEPS} whole numbers that fall from 999 (or at least {_LOWEST_START}) towards "
+        "0, such as 999, 856, 665, 399. Or leave them empty."
     )

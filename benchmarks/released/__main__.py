@@ -42,6 +42,7 @@ def figures(options: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, s
         if section in wanted:
             yield from measure(world, device)
             gc.collect()
+            torch.cuda.empty_cache()
     if "memory" in wanted and not on_cpu:
         yield from memory.measure(world, device, scratch)
 

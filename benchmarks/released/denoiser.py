@@ -23,7 +23,7 @@ def step(world: World, device: torch.device) -> Iterator[tuple[str, str]]:
     ours, route = runtime.ready(world, DENOISER), choose_route(world, "draft", Tuning((999,), 6))
     shots = ours.put(torch.randn(2, spec.shot.tokens, spec.shot.width))
     conditions = Conditions(Condition(shots[0], 10.0), Condition(shots[1], 10.0))
-    pipeline = _stock_pipeline(world, ours.module)
+    pipeline = _stock_pipeline(world, ours.module, ours.device)
 
     def stock() -> object:
         return pipeline(
@@ -43,20 +43,23 @@ def step(world: World, device: torch.device) -> Iterator[tuple[str, str]]:
     yield "Denoiser step", f"{here:.2f} s; CogVideoXPipeline {there:.2f} s; {here / there:.2f}x"
 
 
-def _stock_pipeline(world: World, ours: nn.Module) -> CogVideoXPipeline:
-    """On the very same tensors. It lacks only the flow's embedding, which is two small layers."""
+def _stock_pipeline(world: World, ours: nn.Module, ours_device: torch.device) -> CogVideoXPipeline:
+    """On the very same layers. It lacks only the flow's embedding, which is two small layers."""
     spec = world.spec
     with torch.device("meta"):
         stock = CogVideoXTransformer3DModel(
             num_layers=spec.denoiser.layers, sample_frames=spec.frame_count
         )
-    stock.patch_embed.text_proj = nn.Identity()
-    stock.patch_embed.pos_embedding = ours.patch_embed.pos_embedding.data
-    assert not stock.load_state_dict(ours.state_dict(), strict=False, assign=True).missing_keys
+    for name, _ in list(stock.named_children()):  # shared, so a small card streams both alike
+        setattr(stock, name, ours.get_submodule(name))
     scheduler = CogVideoXDPMScheduler(
         prediction_type="v_prediction", timestep_spacing="trailing", rescale_betas_zero_snr=True
     )
-    pipeline = CogVideoXPipeline(None, None, None, stock.eval(), scheduler)
+
+    class OnDevice(CogVideoXPipeline):
+        device = ours_device  # not that of the first weight, which may be a streamed one
+
+    pipeline = OnDevice(None, None, None, stock.eval(), scheduler)
     pipeline.set_progress_bar_config(disable=True)
     return pipeline
 

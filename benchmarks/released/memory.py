@@ -1,5 +1,6 @@
 """A turn's peak of tensors on the compute device."""
 
+import gc
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -76,6 +77,8 @@ def measure(world: World, device: torch.device, scratch: Path) -> Iterator[tuple
     for budget in (8, None):
         runtime = _Watched(device, budget)
         if device.type == "cuda":
+            gc.collect()
+            torch.cuda.empty_cache()
             torch.cuda.reset_peak_memory_stats(device)
         for _ in range(2):
             runtime.seconds.clear()
@@ -83,6 +86,8 @@ def measure(world: World, device: torch.device, scratch: Path) -> Iterator[tuple
         card = f"{budget} GB" if budget else "this card"
         if device.type == "cuda":
             peak = torch.cuda.max_memory_allocated(device) / 1e9
-            yield f"Peak of a turn on {card}", f"{peak:.1f} GB: {runtime.modes()}"
+            reserved = torch.cuda.max_memory_reserved(device) / 1e9
+            figures = f"{peak:.1f} GB, in {reserved:.1f} reserved: {runtime.modes()}"
+            yield f"Peak of a turn on {card}", figures
         yield f"Swapping parts in a turn on {card}", f"{sum(runtime.seconds.values()):.1f} s"
         del runtime

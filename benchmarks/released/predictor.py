@@ -25,6 +25,7 @@ def turn(world: World, device: torch.device) -> Iterator[tuple[str, str]]:
     placement = Placement(PREDICTOR, world.load(PREDICTOR, None), device, dtype)
     free = torch.cuda.mem_get_info(device)[0] - (4 << 30) if device.type == "cuda" else 8 << 30
     ours, text = placement.module, world.tokenizer.instruction(LINE)[:_TEXT_TOKENS]
+    free = max(free, 1 << 30)  # the embedding stays, since `generate` takes its device from it
     stock = _stock_model(ours, device, dtype)
     past = PastTurn(text, torch.randn(spec.shot.tokens, spec.shot.width), (3, 0, 0, 0))
 

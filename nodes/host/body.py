@@ -13,6 +13,7 @@ from nodes import NODE_CLASS_MAPPINGS  # ComfyUI's own module
 
 from ...animegamer_core.errors import AnimeGamerError
 from ...animegamer_core.files import digest, fingerprint
+from ...animegamer_core.sampling.routes import CUSTOM
 from ...animegamer_core.story.reuse import Method
 from ...animegamer_core.story.vocabulary import Lexicon
 from ...animegamer_core.weights.released.catalogue import PUBLISHED
@@ -151,7 +152,7 @@ class Body:
         return any([self.opener, _SEED_OUTPUT] in node["inputs"].values() for node in nodes)
 
     def sets_quality(self) -> bool:
-        return bool(self._inputs_of(_DECODE))
+        return any(self._quality(inputs) != CUSTOM for inputs in self._inputs_of(_DECODE))
 
     def _check(self, ending: str) -> None:
         kinds = {n: self.prompt.get_node(n)["class_type"] for n in self.members}
@@ -176,6 +177,8 @@ class Body:
 
     def _quality(self, decoder: dict[str, Any]) -> object:
         """With 'auto' spelt out, so that choosing what it means draws nothing again."""
+        if str(decoder.get("timesteps", "")).strip():
+            return CUSTOM
         if decoder["quality"] != "auto" or not (name := self._world_name(decoder)):
             return decoder["quality"]
         folder = folders.find_world(name)

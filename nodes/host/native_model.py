@@ -53,7 +53,10 @@ class NativeModel(model_base.BaseModel):
         return checked(super().apply_model(*arguments, **keywords), DENOISER, self.get_dtype())
 
     def memory_required(self, input_shape: list[int], cond_shapes: object = None) -> int:
-        return denoiser_working(self.world.spec, input_shape[0], self.get_dtype())
+        batch = max(
+            input_shape[0], 2
+        )  # ComfyUI counts on splitting a guided step; Decode Shot doesn't
+        return denoiser_working(self.world.spec, batch, self.get_dtype())
 
 
 def sigmas() -> Tensor:

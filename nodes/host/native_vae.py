@@ -10,6 +10,7 @@ from ...animegamer_core.errors import AnimeGamerError
 from ...animegamer_core.media.pictures import enlarge, resize, to_rgb, to_signed
 from ...animegamer_core.models.vae import PIXELS_PER_LATENT
 from ...animegamer_core.play.decode import decode_latents
+from ...animegamer_core.play.memory import fitting
 from ...animegamer_core.play.runtime import checked
 from ...animegamer_core.weights.lora.character import Characters
 from ...animegamer_core.weights.parts import CODEC
@@ -46,9 +47,13 @@ class NativeVae:
         frames = [
             resize(to_rgb(to_pixels(images[index])), *self._spec.frame_size) for index in chosen
         ]
-        codec = self._hosted.ready(self._hosted.world, CODEC)
-        latents = codec.module.encode(codec.put(to_signed(np.stack(frames))[None]))
-        return checked(latents, CODEC, codec.dtype).transpose(1, 2).cpu()
+
+        def encode(frugal: bool) -> Tensor:
+            codec = self._hosted.ready(self._hosted.world, CODEC, frugal=frugal)
+            latents = codec.module.encode(codec.put(to_signed(np.stack(frames))[None]))
+            return checked(latents, CODEC, codec.dtype).transpose(1, 2).cpu()
+
+        return fitting(CODEC, encode)
 
     def decode_tiled(self, latents: Tensor, **_sizes: object) -> Tensor:
         """It has tiles of its own."""

@@ -12,7 +12,7 @@ from PIL import Image
 from torch import nn
 
 from ...animegamer_core.media.pictures import Pixels, enlarge
-from ...animegamer_core.play.memory import Berth, find_berth
+from ...animegamer_core.play.memory import Berth, find_berth, with_peers
 from ...animegamer_core.play.placement import Placement
 from ...animegamer_core.play.runtime import Ready, pick_dtype
 from ...animegamer_core.weights.lora.character import Character, Characters, changing
@@ -126,4 +126,4 @@ def _rooms() -> dict[torch.device, int]:
         return int(memory.get_free_memory(device) + held - memory.extra_reserved_memory())
 
     others = memory.get_all_torch_devices(exclude_current=True)
-    return {device: room(device) for device in (memory.get_torch_device(), *others)}
+    return {device: room(device) for device in with_peers(memory.get_torch_device(), others)}

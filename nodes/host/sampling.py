@@ -1,6 +1,5 @@
 """Runs the core's sampler inside ComfyUI's, so that a MODEL's LoRAs, cache and compiler apply."""
 
-import math
 import uuid
 from dataclasses import replace
 from typing import Any
@@ -37,6 +36,8 @@ def draw_with_patches(
         model = with_characters(model, DENOISER, conditions.characters)
 
     def sample(frugal: bool) -> Tensor:
+        if frugal:
+            memory.unload_all_models()
         guider = _Guider(model, hosted, conditions, seed, route, frugal)
         empty = empty_latent(hosted.world)["samples"]
         latents: Tensor = guider.sample(empty, empty, None, guider.sigmas, seed=seed)
@@ -68,10 +69,7 @@ class _Guider(CFGGuider):
     def inner_sample(self, *arguments: object, **keywords: object) -> Tensor:
         patcher, hosted = self.model_patcher, self._hosted
         if self._frugal:
-            memory.free_memory(
-                math.inf, patcher.load_device, keep_loaded=[memory.LoadedModel(patcher)]
-            )
-            patcher.partially_unload(patcher.offload_device, patcher.model_size())
+            patcher.partially_unload(torch.device("cpu"), patcher.model_size())
             move_uncast_tensors(patcher)
         network = Ready(self._denoise, patcher.load_device, self.inner_model.get_dtype())
         return sample_latents(
