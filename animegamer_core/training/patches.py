@@ -35,7 +35,7 @@ class Pool:
         shades = torch.cat([chunk.float().mean((2, 4)) for chunk in quarters.split(1 << 16)])
         weights = rarity((shades / _SHADE_STEP).long().flatten(1))
         if truth is not None:
-            weights = _with_errors(weights, latents - truth)
+            weights = _with_errors(weights, latents, truth)
         self.cumulative = weights.cumsum(0)
 
     def draw(self, count: int) -> tuple[Tensor, Tensor]:
@@ -45,15 +45,21 @@ class Pool:
         return codes, self.pixels[chosen].view(count, PATCH**2, 3) / 127.5 - 1
 
 
-def _with_errors(weights: Tensor, gaps: Tensor) -> Tensor:
+def _with_errors(weights: Tensor, latents: Tensor, truth: Tensor) -> Tensor:
     """By error too, or a plain sky with a figure's ghost in it is drawn with specks.
 
     A clip that has become another take is all but left out, or the codec learns to fray clouds.
+    So is a patch whose passer-by the denoiser didn't draw, or every plain sky fills with birds.
     """
-    gaps = rearrange(gaps, "b t (k c) h w -> b (t k) (h w) c", k=FRAMES_PER_LATENT)
-    errors = gaps.float().norm(dim=-1).double()
+    drawn, true = (
+        rearrange(each.float(), "b t (k c) h w -> b (t k) (h w) c", k=FRAMES_PER_LATENT)
+        for each in (latents, truth)
+    )
+    errors = (drawn - true).norm(dim=-1).double()
+    omitted = 2 * (drawn - true.median(1, keepdim=True).values).norm(dim=-1) < errors
     moved = errors.amin(1).amax(1) > _LASTING_ERROR
-    trusted = torch.where(moved[:, None, None] | (errors > _LARGEST_ERROR), 0.01, 1.0).flatten()
+    trusted = torch.where(moved[:, None, None] | (errors > _LARGEST_ERROR), 0.01, 1.0)
+    trusted = (trusted * ~omitted).flatten()
     squares: Tensor = errors.flatten() ** 2 * trusted
     return weights * trusted / weights.sum() + squares / squares.sum()
 
