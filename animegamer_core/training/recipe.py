@@ -51,6 +51,7 @@ DEFAULT = Recipe(
         display_scale=8,
         flow_tables={"standard": FLOW_TABLES["standard"]},
         guidance=0.0,
+        default_quality="balanced",
     ),
     {
         "codec": Budget(2500, 768, 4e-3),

@@ -81,7 +81,7 @@ def test_what_counts_as_a_change(host, name):
     assert host.run(cosmetic).story["turns"] == first
     assert saved(host, name)[-1].fields == {"dialogue": "Hi"}
 
-    finer = host.run(changed(graph, "decode", quality="reference")).story["turns"]
+    finer = host.run(changed(graph, "decode", quality="balanced")).story["turns"]
     assert [turn["id"] for turn in finer] == [turn["id"] for turn in first]
     assert [len(turn.takes) for turn in saved(host, name)] == [2, 2]
     assert host.run(changed(graph, "decode", quality="auto")).story["played"] == 0

@@ -62,7 +62,6 @@ def test_the_override_draws_exactly_what_that_level_draws(host, name):
     assert frame_difference(overridden) < frame_difference(predicted)
 
 
-@pytest.mark.xfail(reason="The starter draws this slow run too raggedly for the judge.")
 def test_the_override_changes_the_movement(host, name):
     graph = changed(one_turn(name, RUN, quality="auto"), "condition", override=1)
     assert judge(host.recorded_frames(graph)).motion == 1
