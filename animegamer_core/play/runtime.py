@@ -55,7 +55,7 @@ def has_bfloat16(device: torch.device) -> bool:
     if device.type != "cuda":
         return True
     with torch.cuda.device(device):
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
 
 
 def checked(output: Tensor, part: Part[nn.Module], dtype: torch.dtype) -> Tensor:

@@ -59,9 +59,9 @@ def _with_errors(weights: Tensor, latents: Tensor, truth: Tensor) -> Tensor:
     omitted = 2 * (drawn - true.median(1, keepdim=True).values).norm(dim=-1) < errors
     moved = errors.amin(1).amax(1) > _LASTING_ERROR
     trusted = torch.where(moved[:, None, None] | (errors > _LARGEST_ERROR), 0.01, 1.0)
-    trusted = (trusted * ~omitted).flatten()
-    squares: Tensor = errors.flatten() ** 2 * trusted
-    return weights * trusted / weights.sum() + squares / squares.sum()
+    trust: Tensor = (trusted * ~omitted).flatten()
+    squares: Tensor = errors.flatten() ** 2 * trust
+    return weights * trust / weights.sum() + squares / squares.sum()
 
 
 def rarity(patches: Tensor) -> Tensor:
