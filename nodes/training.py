@@ -149,4 +149,4 @@ class TrainCharacter(io.ComfyNode):
             f"Sample clips are in {views.in_output(trained.folder)}.",
         ]
         shown = views.notes(lines) | views.picture(trained.plot)
-        return io.NodeOutput(world.with_character(character), ui=shown)
+        return io.NodeOutput(world.with_character(character, replacing=True), ui=shown)

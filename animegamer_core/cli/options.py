@@ -38,8 +38,8 @@ def _split_character(text: str) -> tuple[str, Path, float]:
         text, strength = found[1], float(found[2].replace(",", "."))
     name, file = ("", text) if os.path.exists(text) or "=" not in text else text.split("=", 1)
     guests = {path.stem.casefold(): path for path in GUESTS_FOLDER.glob("*")}
-    path = Path(file) if os.path.exists(file) else guests.get(file.casefold(), Path(file))
-    return name, path / "adapter_model.safetensors" if os.path.isdir(path) else path, strength
+    path = Path(file, "adapter_model.safetensors") if os.path.isdir(file) else Path(file)
+    return name, path if os.path.isfile(path) else guests.get(file.casefold(), path), strength
 
 
 def script_or_example(options: Namespace, world: World) -> ShotList:

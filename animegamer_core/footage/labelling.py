@@ -1,7 +1,7 @@
 """Finds the user's labels for each clip: those given, beside each file, or in the folder."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,6 +28,7 @@ class Labels:
 
 @dataclass
 class Labelling:
+    kept: Collection[Span]  # those on the contact sheet
     notes: dict[Span, Note] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
 
@@ -37,10 +38,13 @@ class Labelling:
         by_file = any(note.file or note.start is not None for note in notes)
         for span in spans:
             groups[span.source.name if by_file else ""].append(span)
+        if len(groups) > 1 and not any(note.file for note in notes):
+            self.remarks.append(f"{title} was not used. It has times, so it needs a 'file' column.")
+            return
         for name, group in groups.items():
             own = [note for note in notes if note.is_for(name)]
             try:
-                pairs = zip(group, assign(own, group), strict=True)
+                pairs = zip(group, assign(own, group, self.kept), strict=True)
             except AnimeGamerError as error:
                 self.remarks.append(f"{title} was not used{f' for {name}' * by_file}. {error}")
             else:
@@ -63,6 +67,7 @@ def find_labels(footage: Path, sources: Sequence[Source]) -> list[Labels]:
         wanted += [
             (footage / (stem + end), sources) for stem in _FOLDER_TABLES for end in _SUFFIXES
         ]
+        wanted += [(footage.parent / (footage.name + end), sources) for end in _SUFFIXES]
     return [
         Labels(path.name, read_text(path, MAX_BYTES).text, covered)
         for path, covered in wanted

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -22,9 +22,10 @@ from ..files import (
 from ..media.flow import flow_profile
 from ..media.pictures import Pixels
 from ..media.streams import BrokenFootage, Fit
+from ..media.video import read_video
 from ..play.decode import write_clip
 from ..story.instruction import checked_name
-from ..story.table import TABLE_FILE
+from ..story.table import TABLE_FILE, read_table
 from ..weights.world import World
 from . import record
 from .cutting import Cutting, Span, clips, cut
@@ -62,7 +63,7 @@ def make_dataset(
         (options.name, options.model, options.fit, world.spec.shot_space, found.broken),
     )
     if earlier := _already_made(out, made_from):
-        return earlier
+        return _as_corrected(earlier, out, world) if table_state(out) else earlier
 
     maker = _Maker(world, out / _STAGING, options, progress, found.broken)
     notes = [(labels, read_labels(labels, maker.lexicon)) for labels in given]
@@ -97,16 +98,21 @@ class _Maker:
         self, sources: list[Source], notes: list[tuple[Labels, list[Note]]], made_from: str
     ) -> Record:
         cuttings = dict(self._cut(sources))
-        labelling = Labelling(remarks=self.remarks)
+        written: dict[Span, tuple[str, list[float]]] = {}  # each one's file and flow
+        for span, frames in self._sift([each.spans for each in cuttings.values() if each.spans]):
+            file = f"{_CLIPS}/{len(written) + 1:04}.mp4"
+            write_clip(self.world, frames, self.folder / file)
+            written[span] = file, list(flow_profile(frames))
+
+        labelling = Labelling(written, remarks=self.remarks)
         for labels, read in notes:
             covered = (cuttings[each].spans for each in labels.sources if each in cuttings)
             labelling.add(labels.title, read, [span for spans in covered for span in spans])
 
         kept: list[Clip] = []
-        for span, frames in self._sift([each.spans for each in cuttings.values() if each.spans]):
-            file = f"{_CLIPS}/{len(kept) + 1:04}.mp4"
-            write_clip(self.world, frames, self.folder / file)
-            kept.append(self._labelled(file, span, frames, labelling.notes.get(span)))
+        for span, (file, profile) in written.items():
+            self.progress("Labelling", len(kept), len(written))
+            kept.append(self._labelled(file, span, profile, labelling.notes.get(span)))
         if not kept:
             why = [*self.remarks[:3], *{f"It is {each.reason}." for each in self.dropped}]
             raise AnimeGamerError(
@@ -145,10 +151,11 @@ class _Maker:
                 else:
                     yield span, frames
 
-    def _labelled(self, file: str, span: Span, frames: Pixels, note: Note | None) -> Clip:
+    def _labelled(self, file: str, span: Span, profile: list[float], note: Note | None) -> Clip:
         note, by = note or Note(None), record.BY_USER
         if not note.instruction and self.options.model:
             self._describer = self._describer or Describer(self.options.model, self.options.device)
+            frames = read_video(self.folder / file, size=self.world.spec.frame_size)
             seen = self._describer.describe(frames, self.lexicon, self.name)
             note, by = (
                 Note(seen.instruction, note.motion, note.changes or seen.changes),
@@ -158,15 +165,22 @@ class _Maker:
         if words and note.instruction and by == record.BY_USER:
             adverb, action = words.split_motion(note.instruction.motion)
             said = said or (words.adverbs.index(adverb) + 1 if adverb else None)
-        profile = flow_profile(frames)
+        level, instruction = (
+            said or motion_level(profile, self.world.spec, action),
+            note.instruction,
+        )
+        if words and instruction:
+            adverb, plain = words.split_motion(instruction.motion)
+            if adverb and adverb != words.adverbs[level - 1]:  # the level stands
+                instruction = replace(instruction, motion=plain)
         return Clip(
             clip=file,
             source=span.source.name,
             start=round(span.start, 4),
             end=round(span.end, 4),
             flow=round(fmean(profile), 2),
-            motion=said or motion_level(profile, self.world.spec, action),
-            instruction=str(note.instruction or ""),
+            motion=level,
+            instruction=str(instruction or ""),
             changes=note.changes,
             labels=by if note.instruction else "",
         )
@@ -200,6 +214,23 @@ def _already_made(out: Path, made_from: str) -> Record | None:
             "Give the new dataset another name, or delete that table."
         )
     return None
+
+
+def _as_corrected(made: Record, out: Path, world: World) -> Record:
+    """What the edited table says now. The contact sheet is redrawn to match."""
+    rows = {row.clip: row.labels for row in read_table(out / TABLE_FILE)}
+
+    def corrected(clip: Clip) -> Clip:
+        if not (labels := rows[clip.clip]):
+            return replace(clip, instruction="", labels="")
+        text = str(labels.instruction)
+        by = clip.labels if text == clip.instruction else record.BY_USER
+        return replace(clip, instruction=text, motion=labels.motion, labels=by)
+
+    left = [corrected(c) for c in made.clips if c.clip in rows and (out / c.clip).is_file()]
+    if left:
+        record.write_clip_sheet(out, out.name, left, world.spec.frame_size)
+    return replace(made, clips=left)
 
 
 def _move_in(out: Path, made: Record) -> None:

@@ -1,13 +1,13 @@
 """The labels that a user wrote for their footage: lines of text, or a table."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from ..errors import AnimeGamerError, listed, on_line, quoted
 from ..story.instruction import Instruction, parse_cast, parse_instruction
-from ..story.lists.shot_list import MAX_LINES, parse_list
+from ..story.lists.shot_list import MAX_LINES, ShotList, parse_list
 from ..story.script import LEVEL_FIELD, Line
 from ..story.spreadsheet import Sheet
 from ..story.stats import Changes
@@ -47,8 +47,8 @@ class Note:
 
 def read_notes(text: str, lexicon: Lexicon) -> list[Note]:
     if not (sheet := Sheet.find(text, _fit)):
-        script = parse_list(text).read(_with_cast(lexicon, _NAMED.findall(text))).script
-        return [Note(parse_instruction(line.instruction), _level(line)) for line in script]
+        lines = _lines(parse_list(text), _with_cast(lexicon, _NAMED.findall(text)))
+        return [Note(parse_instruction(line.instruction), _level(line)) for line in lines]
     if len(sheet.body) > MAX_LINES:
         raise AnimeGamerError(f"The table is over {MAX_LINES:,} lines. Split the footage up.")
     header = [_column(title) for title in sheet.header]
@@ -59,6 +59,20 @@ def read_notes(text: str, lexicon: Lexicon) -> list[Note]:
         with on_line(line):
             notes[line] = _note(dict(zip(header, cells, strict=True)), lexicon)
     return _placeable(notes)
+
+
+def _lines(written: ShotList, lexicon: Lexicon) -> Iterator[Line]:
+    """Who and where carry over, as in a script. The night doesn't, as clips come in any order."""
+    if not (written.typed and (words := lexicon.vocabulary)):
+        yield from written.read(lexicon).script
+        return
+    before = None
+    for draft in written.drafts:
+        for line in replace(written, drafts=(draft,)).read(lexicon, before).script:
+            yield line
+            said = parse_instruction(line.instruction)
+            by_day = replace(said, background=words.split_background(said.background)[1])
+            before = replace(line, instruction=str(by_day))
 
 
 def _placeable(notes: dict[int, Note]) -> list[Note]:
@@ -72,8 +86,10 @@ def _placeable(notes: dict[int, Note]) -> list[Note]:
     return list(said.values())
 
 
-def assign(notes: Sequence[Note], spans: Sequence[Span]) -> list[Note | None]:
-    """A note for each span: by its times, or else in order, for each clip or for each scene."""
+def assign(
+    notes: Sequence[Note], spans: Sequence[Span], kept: Collection[Span]
+) -> list[Note | None]:
+    """A note for each span: by its times, or else in order, for each clip, scene or kept clip."""
     if all(note.start is not None for note in notes):
         return [_at((span.start + span.end) / 2, notes) for span in spans]
     scenes = list(dict.fromkeys((span.source.name, span.scene) for span in spans))
@@ -82,6 +98,9 @@ def assign(notes: Sequence[Note], spans: Sequence[Span]) -> list[Note | None]:
     if len(notes) == len(scenes):
         by_scene = dict(zip(scenes, notes, strict=True))
         return [by_scene[span.source.name, span.scene] for span in spans]
+    if len(notes) == len(shown := [span for span in spans if span in kept]):
+        by_number = dict(zip(shown, notes, strict=True))
+        return [by_number.get(span) for span in spans]
     raise AnimeGamerError(
         f"There are {len(notes)} labels for {len(spans)} clips in {len(scenes)} scenes. Write one "
         "for all, one for each scene or one for each clip, or use a table with a 'start' column."

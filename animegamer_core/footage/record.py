@@ -75,7 +75,8 @@ def write_clip_table(path: Path, clips: list[Clip]) -> None:
 
 def write_clip_sheet(folder: Path, title: str, clips: list[Clip], size: tuple[int, int]) -> None:
     def tiles() -> Iterator[Tile]:
-        for number, clip in enumerate(clips, start=1):
+        for clip in clips:
+            number = Path(clip.clip).stem.lstrip("0")
             frames = read_video(folder / clip.clip)
             minutes, seconds = divmod(clip.start, 60)
             facts = f"level {clip.motion} · {minutes:.0f}:{seconds:04.1f}"

@@ -87,9 +87,8 @@ class LocalRuntime:
         if self._budgets:
             return self._budgets[device] - HEADROOM
         if device.type == "cuda":
-            return (
-                torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device) - HEADROOM
-            )
+            cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+            return torch.cuda.mem_get_info(device)[0] + cached + self._held(device) - HEADROOM
         if device.type == "mps":
             return torch.mps.recommended_max_memory() - HEADROOM
         return int(psutil.virtual_memory().available) + self._held(device) - HEADROOM

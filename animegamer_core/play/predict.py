@@ -1,5 +1,6 @@
 """From an instruction and the story so far to the next shot and its changes."""
 
+import logging
 from dataclasses import dataclass, replace
 
 import torch
@@ -49,6 +50,10 @@ def predict_turn(
     past = [_past_turn(world, turn, shot) for turn, shot in story.history(history)]
     tokens = world.prompt_tokens(instruction)
     characters = changing(appearing(world.characters, instruction.names), PREDICTOR)
+    if len(guests := {each.name for each in characters if not each.always}) > 1:
+        logging.warning(
+            "%s share a turn, and LoRAs trained apart may garble it.", listed(sorted(guests))
+        )
     question = _question(world, characters, past, tokens, reading)
 
     def ask(frugal: bool) -> Shot:

@@ -68,7 +68,17 @@ class World:
     def with_character(self, character: Character) -> "World":
         if self.spec.vocabulary and not character.always:
             self.spec.vocabulary.check_free(character.name)
+        twin = character.name.casefold(), character.lora.fingerprint
+        if any((each.name.casefold(), each.lora.fingerprint) == twin for each in self.characters):
+            raise AnimeGamerError(
+                f"{quoted(character.name)} is loaded twice from one file, which would double its "
+                "strength. Remove one, or choose another file."
+            )
         return replace(self, characters=(*self.characters, character))
+
+    def without(self, name: str) -> "World":
+        others = (each for each in self.characters if each.name.casefold() != name.casefold())
+        return replace(self, characters=tuple(others))
 
     def characters_in(self, shot: Shot) -> Characters:
         loaded = {each.name for each in self.characters}
@@ -85,9 +95,14 @@ class World:
         return vocabulary.resolve(instruction) if vocabulary else instruction
 
     def prompt_tokens(self, instruction: Instruction) -> list[int]:
-        """For the predictor, which knows a renamed character by the name it was trained with."""
+        """For the predictor, which knows a renamed character by the name it was trained with.
+
+        In a world with a vocabulary a guest is put first, the place that it is trained in.
+        """
         known = {c.name.casefold(): c.trained_as for c in self.characters if c.trained_as}
         cast = [replace(m, name=known.get(m.name.casefold(), m.name)) for m in instruction.cast]
+        if self.spec.vocabulary:
+            cast.sort(key=lambda member: member.name not in known.values())
         if tuple(cast) != instruction.cast:
             instruction = replace(instruction, character=" and ".join(map(str, cast)))
         return self.tokenizer.instruction(str(instruction))

@@ -37,9 +37,10 @@ class HostedWorld:
         # Kept, because ComfyUI patches the weights again for every new clone.
         self._patched: dict[tuple[Where, Characters], ModelPatcher] = {}
 
-    def with_character(self, character: Character) -> "HostedWorld":
-        """Shares this one's networks."""
-        joined = HostedWorld(self.world.with_character(character), self._storage)
+    def with_character(self, character: Character, replacing: bool = False) -> "HostedWorld":
+        """Shares this one's networks. `replacing` drops any other of that name."""
+        world = self.world.without(character.name) if replacing else self.world
+        joined = HostedWorld(world.with_character(character), self._storage)
         joined._patchers, joined._streams = self._patchers, self._streams
         return joined
 

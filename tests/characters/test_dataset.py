@@ -1,6 +1,7 @@
 import csv
 from fractions import Fraction
 from random import Random
+from unittest.mock import Mock
 
 import av
 import numpy as np
@@ -11,7 +12,7 @@ from PIL import Image
 
 from animegamer_core import AnimeGamerError
 from animegamer_core.footage.levels import motion_level
-from animegamer_core.footage.notes import read_notes
+from animegamer_core.footage.notes import Note, assign, read_notes
 from animegamer_core.media.flow import flow_profile
 from animegamer_core.media.pictures import enlarge
 from animegamer_core.media.video import read_video, write_video
@@ -306,3 +307,17 @@ def test_a_row_with_no_start_never_shifts_the_others(starter):
     assert [note.start for note in read_notes(table, starter.lexicon)] == [0, 2]
     with pytest.raises(AnimeGamerError, match="Line 5: It has no start"):
         read_notes(table + ",Mira runs in the town\n", starter.lexicon)
+
+
+def test_one_labels_night_does_not_last_into_the_next(starter):
+    notes = read_notes("Mira jumps in the town at night\nMira walks on the beach", starter.lexicon)
+    assert [note.instruction.background for note in notes] == ["night town", "day beach"]
+
+
+def test_a_label_for_each_clip_on_the_sheet_will_do():
+    spans = [Mock(scene=number) for number in range(3)]
+    assert assign(notes := [Note(None, 1), Note(None, 5)], spans, spans[::2]) == [
+        notes[0],
+        None,
+        notes[1],
+    ]

@@ -2,7 +2,10 @@
 
 from itertools import islice
 
+from animegamer_core.media.video import read_video
+from animegamer_core.starter.costumes import CAST
 from animegamer_core.starter.guests import GUESTS, footage_turns, guest_stories
+from animegamer_core.starter.judge import judge
 from animegamer_core.starter.stories import VOCABULARY
 from tests.lines import RUN, SLEEP, WAVE
 
@@ -61,3 +64,14 @@ def test_turns_that_name_no_guest_are_the_same_bytes_and_are_reused(command, tmp
         ((*BOTH, "--style", "Pip:0.1"), [False] * 4),
     ):
         assert [turn["reused"] for turn in play("without", lines, *cast)] == reused
+
+
+def test_a_guest_is_drawn_when_named_second(command, tmp_path):
+    (tmp_path / "script.txt").write_text("Mira talks with Hazel in the meadow")
+    (turn,) = command("play", tmp_path / "script.txt", "--story", tmp_path, *BOTH)["turns"]
+    seen = judge(read_video(tmp_path / turn["video"]), CAST | GUESTS)
+    assert [member.name for member in seen.cast] == ["Hazel", "Mira"]
+
+
+def test_a_guest_loaded_twice_is_refused(command):
+    assert "loaded twice" in command("evaluate", *BOTH, "--character", "Hazel:0.5")

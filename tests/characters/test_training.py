@@ -140,7 +140,9 @@ def test_a_released_world_trains_with_checkpointing_and_plays(
 def test_a_card_that_is_too_small_is_told_so_before_training():
     released = WorldSpec(name="full size")
     check_fits(released, LARGE, 24 << 30)
-    check_fits(released, LARGE.without("predictor", "adapt"), 8 << 30)
+    check_fits(released, LARGE.without("predictor", "adapt"), 12 << 30)
+    with pytest.raises(AnimeGamerError, match=r"Encoding a clip takes about 9\.0 GB"):
+        check_fits(released, LARGE.without("predictor", "adapt"), 8 << 30)
     with pytest.raises(
         AnimeGamerError, match=r"predictor takes about 1[789]\.\d GB.*only the decoder"
     ):
@@ -168,3 +170,17 @@ def test_mistakes_are_named_before_any_training(dataset, unbroken, command, tmp_
     )
     assert "0001.mp4: This world doesn't know the action 'swim'" in complaint(edited)
     assert [path.name for path in tmp_path.iterdir()] == ["edited"]
+
+
+@pytest.mark.parametrize("name", ["Pi", "Mira"])
+def test_a_name_that_most_clips_lack_is_refused(starter, dataset, name):
+    with pytest.raises(AnimeGamerError, match="Use the name that most have"):
+        Job.read(starter, dataset, name, SMALL)
+
+
+def test_an_adverb_that_contradicts_its_level_is_refused(starter, dataset, tmp_path):
+    copy = shutil.copytree(dataset, tmp_path / "set")
+    row = "clips/0001.mp4,Character: Pip; Motion: wildly jump; Background: town.,1"
+    (copy / "clips.csv").write_text(f"clip,instruction,motion\n{row}\n")
+    with pytest.raises(AnimeGamerError, match="'wildly' is level 5, and its motion is 1"):
+        Job.read(starter, copy, "", SMALL)

@@ -7,6 +7,7 @@ from ...errors import AnimeGamerError, listed, quoted
 from ...story.instruction import Instruction, checked_name
 from ...story.table import TABLE_FILE
 from ...story.vocabulary import Lexicon
+from ...weights.lora.character import mentions
 from ..dataset import Dataset
 
 
@@ -24,10 +25,13 @@ class Cast:
         if not (name := name.strip() or next(iter(newcomers), "")):
             raise AnimeGamerError(f"{TABLE_FILE} names nobody new. Give the character's name.")
         name = checked_name(name)
-        if not any(name.casefold() in each.casefold() for each in counts):
+        rows = sum(count for each, count in counts.items() if mentions(each.casefold(), name))
+        if 2 * rows < len(dataset.labels):
+            how_many = f"Only {rows} of the instructions" if rows else "No instruction"
             raise AnimeGamerError(
-                f"No instruction in {TABLE_FILE} names {quoted(name)}. It has: "
-                f"{listed(map(quoted, counts), 5)}. Use one of those, or correct the table."
+                f"{how_many} in {TABLE_FILE} name{'s' * (rows < 2)} {quoted(name)}. It has: "
+                f"{listed(map(quoted, counts), 5)}. Use the name that most have, or correct "
+                "the table."
             )
         words = lexicon.with_guests([name, *newcomers]).vocabulary
         instructions = {}
@@ -37,7 +41,16 @@ class Cast:
             except AnimeGamerError as error:
                 raise AnimeGamerError(f"{TABLE_FILE}, {dataset.rows[row].clip}: {error}") from error
             if words and words.adverbs:
-                adverb = words.adverbs[labels.motion - 1]
+                adverb, written = (
+                    words.adverbs[labels.motion - 1],
+                    words.split_motion(said.motion)[0],
+                )
+                if written not in ("", adverb):
+                    raise AnimeGamerError(
+                        f"{TABLE_FILE}, {dataset.rows[row].clip}: {written!r} is level "
+                        f"{words.adverbs.index(written) + 1}, and its motion is {labels.motion}. "
+                        "Make them agree, or delete the adverb."
+                    )
                 said = replace(said, motion=f"{adverb} {words.action(said.motion)}")
             instructions[row] = said
         return cls(name, lexicon.cast, instructions)

@@ -4,6 +4,7 @@ from torch import nn
 
 from ...errors import AnimeGamerError
 from ...files import gigabytes
+from ...models.sizes import VaeSize
 from ...story.stats import MAX_HISTORY
 from ...weights.parts import DENOISER, PREDICTOR, Part
 from ...weights.spec import WorldSpec
@@ -12,6 +13,7 @@ from .plan import Plan
 
 _HALF, _FULL = 2, 4  # bytes in a number
 _LORA_COPIES = 3  # its weights, their gradients and the optimiser's momentum
+_ENCODER_COPIES = 6  # of the VAE's first activations, counted on the meta device
 _WORDS_PER_TURN = 60  # tokens of an instruction and its states
 
 
@@ -36,6 +38,13 @@ def needed_bytes(spec: WorldSpec, plan: Plan, part: Part[nn.Module]) -> int:
 
 
 def check_fits(spec: WorldSpec, plan: Plan, card_bytes: int) -> None:
+    if isinstance(spec.codec, VaeSize):
+        pixels = spec.frame_count * spec.frame_size[0] * spec.frame_size[1]
+        if (needed := _HALF * _ENCODER_COPIES * pixels * spec.codec.widths[0]) > card_bytes:
+            raise AnimeGamerError(
+                f"Encoding a clip takes about {gigabytes(needed)}, and this GPU has "
+                f"{gigabytes(card_bytes)}. Use a larger card."
+            )
     for part, phase, fix in (
         (DENOISER, "decoder", "Use a larger card."),
         (

@@ -3,13 +3,14 @@
 import gc
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import TypeVar
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, InitProcessGroupKwargs
 from torch import Tensor
 
 from ...errors import AnimeGamerError
@@ -17,6 +18,7 @@ from ...files import digest
 from ...media.pictures import Pixels
 from ...play.decode import draw_frames, motion_conditions, write_clip
 from ...play.local import LocalRuntime
+from ...play.runtime import has_bfloat16
 from ...weights.lora.character import load_character, save_character, trained_in
 from ...weights.parts import PREDICTOR
 from ..trainer import Checkpoint, run_phase
@@ -55,8 +57,11 @@ class Watcher:
 def accelerator_for(mixed_precision: str | None, cpu: bool = False) -> Accelerator:
     """Half precision by default on an NVIDIA GPU."""
     if mixed_precision is None and torch.cuda.is_available() and not cpu:
-        mixed_precision = "bf16" if torch.cuda.is_bf16_supported() else "fp16"
-    return Accelerator(mixed_precision=mixed_precision, cpu=cpu)
+        mixed_precision = "bf16" if has_bfloat16(torch.device("cuda")) else "fp16"
+    if cpu or not torch.cuda.is_available():
+        return Accelerator(mixed_precision=mixed_precision, cpu=cpu)
+    patience = InitProcessGroupKwargs(timeout=timedelta(hours=6))  # while the first GPU encodes
+    return Accelerator(mixed_precision=mixed_precision, kwargs_handlers=[patience])
 
 
 def train_character(

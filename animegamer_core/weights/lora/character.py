@@ -63,7 +63,7 @@ def appearing(characters: Sequence[Character], cast: Iterable[str]) -> Character
     named: set[Character] = set()
     for member in map(str.casefold, cast):
         exact = [each for each in characters if each.name.casefold() == member]
-        named.update(exact or (each for each in characters if _mentions(member, each.name)))
+        named.update(exact or (each for each in characters if mentions(member, each.name)))
     return tuple(each for each in characters if each.always or each in named)
 
 
@@ -137,6 +137,6 @@ def _own_name(metadata: dict[str, str]) -> str:
     return metadata.get("name", "") if "animegamer_format" in metadata else ""
 
 
-def _mentions(member: str, name: str) -> bool:
+def mentions(member: str, name: str) -> bool:
     word = re.escape(name.casefold())
     return re.search(f"(?<!{_LETTER}){word}(?!{_LETTER})", member) is not None
