@@ -50,11 +50,13 @@ def test_the_host_draws_a_cast_as_the_command_line_does(host, name, command, tmp
         np.testing.assert_array_equal(read_video(tmp_path / turn["video"]), clip)
 
 
-def test_a_lora_applies_once_comes_off_exactly_and_never_reloads_the_world(host, name):
+def test_a_lora_applies_once_comes_off_exactly_and_never_reloads_the_world(host, name, tiny_world):
     copy = shutil.copytree(
         host.base / "models/animegamer/测试 worlds/tiny", host.base / "models/animegamer/once"
     )
-    pairs = {key: pair for key, pair in update(32, 0.5).items() if key[0] == 0}
+    pairs = {
+        key: pair for key, pair in update(tiny_world.spec.shot.width, 0.5).items() if key[0] == 0
+    }
     saved(host.base / "models/loras/人物/zed.safetensors", as_kohya(pairs))
     zed, file = WAVE.replace("Mira", "Zed"), "人物\\zed.safetensors"
     before = host.recorded_frames(one_turn(name, zed, "once"))
