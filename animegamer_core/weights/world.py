@@ -13,7 +13,7 @@ from ..story.instruction import Instruction, parse_instruction
 from ..story.shot import Shot
 from ..story.vocabulary import Lexicon
 from .lora.character import Character, Characters, appearing
-from .parts import PLAY_PARTS, PROJECTION, TIED_KEYS, M, Part, stored_tensors
+from .parts import PLAY_PARTS, PROJECTION, SMALL_BYTES, TIED_KEYS, M, Part, stored_tensors
 from .spec import WORLD_FORMAT, WorldSpec
 from .tensors import check_shapes, load_tensors, shard_paths
 from .tokenizer import ACTION_TOKENIZER, PREDICTOR_TOKENIZER, Tokenizer
@@ -140,8 +140,10 @@ class World:
 
     def load(self, part: Part[M], dtype: torch.dtype | None = torch.float32) -> M:
         """The part on the CPU. With no `dtype`, its weights stay in their mapped files."""
+        # A small part is copied: a file's alignment changes how a CPU's kernels round.
+        small = self.stored_bytes(part) < SMALL_BYTES
         tensors = {
-            key: tensor.to(dtype) if dtype and tensor.is_floating_point() else tensor
+            key: tensor.to(dtype, copy=small) if dtype and tensor.is_floating_point() else tensor
             for key, tensor in self.read(part).items()
         }
         module = part.skeleton(self.spec)
