@@ -48,8 +48,10 @@ class PaletteCodec(nn.Module):
         return rearrange(codes, "b (t k) h w c -> b t (k c) h w", k=FRAMES_PER_LATENT)
 
     def decode(self, latents: Tensor) -> Tensor:
-        logits = self.colour_logits(self.pixel_features(neighbourhoods(latents)))
-        colours = self.palette.to(latents)[logits.argmax(-1)]
+        # By frame, since a whole clip's logits are 57 MB.
+        frames = neighbourhoods(latents).unbind(1)
+        chosen = [self.colour_logits(self.pixel_features(each)).argmax(-1) for each in frames]
+        colours = self.palette.to(latents)[torch.stack(chosen, dim=1)]
         return rearrange(colours, "b t h w (p q) c -> b t c (h p) (w q)", p=PATCH)
 
     def pixel_features(self, neighbourhood: Tensor) -> Tensor:
