@@ -1,7 +1,7 @@
 """Imports random checkpoints of the released size, and plays a turn in a real ComfyUI.
 
 From the repository's root, after 'scripts/run.py test': python -m benchmarks.rehearsal FOLDER
-It needs 50 GB there. On a CPU it takes one unguided step, and most of half an hour.
+It needs 50 GB there. On a CPU it takes one unguided step, and over half an hour.
 """
 
 import json
