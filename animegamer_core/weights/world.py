@@ -69,7 +69,8 @@ class World:
         if self.spec.vocabulary and not character.always:
             self.spec.vocabulary.check_free(character.name)
         twin = character.name.casefold(), character.lora.fingerprint
-        if any((each.name.casefold(), each.lora.fingerprint) == twin for each in self.characters):
+        alike = (each for each in self.characters if each.always == character.always)
+        if any((each.name.casefold(), each.lora.fingerprint) == twin for each in alike):
             raise AnimeGamerError(
                 f"{quoted(character.name)} is loaded twice from one file, which would double its "
                 "strength. Remove one, or choose another file."
