@@ -1,7 +1,7 @@
 """A runtime for use without ComfyUI."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import cast
 
 import psutil
@@ -26,13 +26,12 @@ class LocalRuntime:
         self,
         device: torch.device | None = None,
         dtype: torch.dtype | None = None,
-        on_progress: Callable[[int, int], None] | None = None,
         budgets: Mapping[torch.device, int] | None = None,
     ) -> None:
         """With no `device`, it takes every GPU. `budgets` are bytes, in place of what is free."""
         self._devices = list(budgets or ([device] if device else _best_devices()))
         self.device = self._devices[0]
-        self._dtype, self._on_progress, self._budgets = dtype, on_progress, budgets
+        self._dtype, self._budgets = dtype, budgets
         self._placements: dict[tuple[str, str, torch.device], Placement[nn.Module]] = {}
 
     def ready(
@@ -52,8 +51,7 @@ class LocalRuntime:
         return Ready(cast(M, placement.module), berth.device, placement.dtype, berth.split)
 
     def progress(self, done: int, total: int, preview: Pixels | None = None) -> None:
-        if self._on_progress:
-            self._on_progress(done, total)
+        """The commands count turns rather than steps."""
 
     def _settle(
         self,

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 STREAMED_PARTS: tuple[Part[nn.Module], ...] = (PREDICTOR, TEXT_ENCODER)  # few passes, many weights
 
-# Activations at their peak, in copies of the widest. benchmarks/released checks that they suffice.
+# Activations at their peak, in copies of the widest. Counted on the meta device, with a margin.
 _DENOISER_COPIES, _PREDICTOR_COPIES, _VAE_COPIES = 20, 50, 11
 _LAYERS_IN_FLIGHT = 4  # one running, one on its way, and room to add a LoRA in float32
 _VAE_CHUNK_FRAMES = 9
@@ -69,9 +69,7 @@ def need_of(world: World, part: Part[nn.Module], dtype: torch.dtype) -> Need:
 
 
 def denoiser_working(spec: WorldSpec, batch: int, dtype: torch.dtype) -> int:
-    places = spec.latent.frames * spec.latent.height * spec.latent.width
-    tokens = batch * (spec.shot.tokens + places // spec.denoiser.patch**2)
-    return _DENOISER_COPIES * tokens * spec.shot.width * dtype.itemsize
+    return _DENOISER_COPIES * batch * spec.denoiser_tokens * spec.shot.width * dtype.itemsize
 
 
 def _codec_working(spec: WorldSpec, dtype: torch.dtype, split: int) -> int:

@@ -67,6 +67,12 @@ class WorldSpec:
         """Height and width, before the display scale."""
         return self.latent.height * vae.PIXELS_PER_LATENT, self.latent.width * vae.PIXELS_PER_LATENT
 
+    @property
+    def denoiser_tokens(self) -> int:
+        """For one clip: the shot's, and then the patches of its latents."""
+        places = self.latent.frames * self.latent.height * self.latent.width
+        return self.shot.tokens + places // self.denoiser.patch**2
+
     def flow(self, motion: int, table: str = "") -> float:
         """The predictor can name levels outside 1 to 5. The original plays those as 5."""
         levels = self.flow_tables[table or next(iter(self.flow_tables))]

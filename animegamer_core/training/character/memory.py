@@ -20,8 +20,7 @@ _WORDS_PER_TURN = 60  # tokens of an instruction and its states
 def needed_bytes(spec: WorldSpec, plan: Plan, part: Part[nn.Module]) -> int:
     """For one clip or one story at a time, with gradient checkpointing and fused attention."""
     if part is DENOISER:
-        places = spec.latent.frames * spec.latent.height * spec.latent.width
-        tokens = spec.shot.tokens + places // spec.denoiser.patch**2
+        tokens = spec.denoiser_tokens
         blocks, width = spec.denoiser.layers, spec.shot.width
     else:  # a turn has queries for its shot and for its states, and is then history
         tokens = (MAX_HISTORY + 1) * (3 * spec.shot.tokens + _WORDS_PER_TURN)
