@@ -109,7 +109,19 @@ def read_json(path: Path, fix: str) -> dict[str, Any]:
 
 def read_record(path: Path, kind: type[T], newest_format: int, fix: str) -> T:
     """Reads JSON into a dataclass, refusing a format from a later release."""
-    data = read_json(path, fix)
+    return _versioned(read_json(path, fix), kind, newest_format, path, fix)
+
+
+def parse_metadata(text: str, kind: type[T], newest_format: int, path: Path, fix: str) -> T:
+    """Likewise, for the JSON that a safetensors file carries."""
+    try:
+        data = dict(json.loads(text))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise AnimeGamerError(f"Can't read {path}: {first_line(error)}. {fix}") from error
+    return _versioned(data, kind, newest_format, path, fix)
+
+
+def _versioned(data: dict[str, Any], kind: type[T], newest_format: int, path: Path, fix: str) -> T:
     found = data.get("format")
     if isinstance(found, int) and found > newest_format:
         raise AnimeGamerError(

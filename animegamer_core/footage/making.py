@@ -1,7 +1,7 @@
 """Makes a dataset folder from footage. A table that someone has corrected is never replaced."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -24,6 +24,7 @@ from ..media.pictures import Pixels
 from ..media.streams import BrokenFootage, Fit
 from ..media.video import read_video
 from ..play.decode import write_clip
+from ..progress import Progress
 from ..story.instruction import checked_name
 from ..story.table import TABLE_FILE, read_table
 from ..weights.world import World
@@ -36,8 +37,6 @@ from .notes import Note
 from .record import Clip, Dropped, Record
 from .sieve import Sieve
 from .sources import RECORD_FILE, Source, find_sources
-
-Progress = Callable[[str, int, int], None]  # what is being done, how much, of how much; may raise
 
 _CLIPS, _STAGING = "clips", ".making"
 

@@ -19,6 +19,7 @@ from ...media.pictures import Pixels
 from ...play.decode import draw_frames, motion_conditions, write_clip
 from ...play.local import LocalRuntime
 from ...play.runtime import has_bfloat16
+from ...progress import Progress
 from ...weights.lora.character import load_character, save_character, trained_in
 from ...weights.parts import PREDICTOR
 from ..trainer import Checkpoint, run_phase
@@ -29,7 +30,7 @@ from .job import Job
 from .loss_plot import LossPlot
 from .memory import check_fits
 from .predictor_phase import PredictorPhase
-from .studio import Progress, Studio
+from .studio import Studio
 
 A = TypeVar("A", bound=Adapting)
 

@@ -13,14 +13,13 @@ from ...models.sizes import PaletteCodecSize
 from ...play.encode import encode_shot
 from ...play.local import LocalRuntime
 from ...play.runtime import checked, has_bfloat16, pick_dtype
+from ...progress import Progress
 from ...story.instruction import Instruction
 from ...weights.parts import CODEC, PREDICTOR, PROJECTION, M, Part
 from ...weights.tensors import load_tensors, save_tensors
 from .job import Job
 from .mirroring import Mirrored
 from .rehearsal import CLIPS, made_up_turns, rehearse
-
-Progress = Callable[[str, int, int], None]  # what is being done, how much, of how much; may raise
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ files take hours."""
 import hashlib
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -15,8 +15,7 @@ from huggingface_hub.hf_api import RepoFile
 
 from ...errors import AnimeGamerError, quoted
 from ...files import explained_write_errors, replace_patiently, require_space
-
-Progress = Callable[[str, int, int], None]  # what is being done, bytes done, bytes in all
+from ...progress import Progress
 
 _CHUNK = 1 << 20
 RETRY_SECONDS = (1, 4, 15, 40, 60)  # between attempts that bring nothing new

@@ -16,6 +16,7 @@ from ...files import (
     write_bytes,
     write_record,
 )
+from ...progress import Progress
 from .. import parts
 from ..parts import SMALL_BYTES, Part, stored_tensors
 from ..preview import fit_preview
@@ -242,7 +243,7 @@ def _copy_action_tokenizer(path: Path, folder: Path) -> None:
 
 
 def _write_parts(
-    folder: Path, spec: WorldSpec, conversions: Sequence[Conversion], progress: hub.Progress
+    folder: Path, spec: WorldSpec, conversions: Sequence[Conversion], progress: Progress
 ) -> list[str]:
     checked = [(conversion, *conversion.check(spec)) for conversion in conversions]
     dtypes = [_storage_dtype(conversion, wanted) for conversion, wanted, _ in checked]

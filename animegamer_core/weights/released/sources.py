@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ...errors import AnimeGamerError, listed, quoted
 from ...files import explained_write_errors
+from ...progress import Progress
 from . import hub
 from .checkpoints import open_checkpoint, read_config, weight_files
 
@@ -63,7 +64,7 @@ class Supplier:
 
     paths: dict[Extra, Path] = field(default_factory=dict)
     downloads: Path | None = None
-    progress: hub.Progress = lambda doing, done, total: None
+    progress: Progress = lambda doing, done, total: None
     downloaded: list[hub.HubFile] = field(default_factory=list)
 
     def get(self, *extras: Extra) -> list[Path]:
