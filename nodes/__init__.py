@@ -2,12 +2,16 @@
 
 from comfy_api.latest import ComfyExtension, io
 
+from .cast import ApplyCast, CastLora, CastRegions, CastSheet
 from .characters import LoadCharacter
 from .clips import DecodeShot, EncodeShot, MotionConditioning
+from .directing import DirectorPrompt, DirectorReply, DirectTurn, LoadDirector
 from .exports import ExportStory, StoryVideo, TurnFrames
 from .host import consent, desk, folders, library
+from .life import Autoplay, LifeRules
 from .loop import LoopClose, LoopOpen
 from .scripts import LineField, Script
+from .start_frames import PickedStill, StartFrame
 from .stories import RecordTurn, Story
 from .training import MakeDataset, TrainCharacter
 from .turns import PredictTurn, UpdateStats
@@ -30,4 +34,6 @@ class AnimeGamer(ComfyExtension):
             *(EncodeShot, MotionConditioning, DecodeShot),
             *(LoopOpen, LoopClose),
             *(ExportStory, StoryVideo, TurnFrames),
+            *(LoadDirector, DirectTurn, DirectorPrompt, DirectorReply, Autoplay, LifeRules),
+            *(CastSheet, CastLora, ApplyCast, CastRegions, StartFrame, PickedStill),
         ]

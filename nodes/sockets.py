@@ -4,6 +4,7 @@ from comfy_api.latest import io
 
 CATEGORY = "AnimeGamer"
 MAX_SEED = 2**64 - 1
+NONE = "none"  # in a list of files or models
 
 WORLD = io.Custom("ANIMEGAMER_WORLD")  # host.runtime.HostedWorld
 STORY = io.Custom("ANIMEGAMER_STORY")  # story.story.Story
@@ -12,8 +13,19 @@ SHOT = io.Custom("ANIMEGAMER_SHOT")  # story.shot.Shot
 CHANGES = io.Custom("ANIMEGAMER_CHANGES")  # story.stats.Effect
 STATS = io.Custom("ANIMEGAMER_STATS")  # story.stats.Stats
 DATASET = io.Custom("ANIMEGAMER_DATASET")  # the Path of its folder
+DIRECTOR = io.Custom("ANIMEGAMER_DIRECTOR")  # play.directing.language.LanguageModel
+DIRECTION = io.Custom("ANIMEGAMER_DIRECTION")  # story.direction.Direction
+CAST = io.Custom("ANIMEGAMER_CAST")  # story.cast.Cast
 LOOP = io.Custom("ANIMEGAMER_LOOP")  # host.expansion.Lap
 
 
 def world_input() -> io.Input:
     return WORLD.Input("world", tooltip="From Load World, or the last Load Character.")
+
+
+def story_input() -> io.Input:
+    return STORY.Input("story", tooltip="The story before this turn. In a loop, from Loop Open.")
+
+
+def long_text(name: str, tooltip: str, **options: object) -> io.Input:
+    return io.String.Input(name, multiline=True, dynamic_prompts=False, tooltip=tooltip, **options)

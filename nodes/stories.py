@@ -6,6 +6,7 @@ from torch import Tensor
 from ..animegamer_core.errors import AnimeGamerError
 from ..animegamer_core.files import digest
 from ..animegamer_core.story import story as core
+from ..animegamer_core.story.direction import Direction
 from ..animegamer_core.story.shot import Shot
 from ..animegamer_core.story.stats import (
     DEFAULT_START,
@@ -17,7 +18,7 @@ from ..animegamer_core.story.stats import (
     starting_sheet,
 )
 from .host import folders, videos, views, workflows
-from .sockets import CATEGORY, CHANGES, SHOT, STATS, STORY
+from .sockets import CATEGORY, CHANGES, DIRECTION, SHOT, STATS, STORY
 
 
 class Story(io.ComfyNode):
@@ -90,6 +91,7 @@ class RecordTurn(io.ComfyNode):
                 ),
                 CHANGES.Input("changes", optional=True, tooltip="From Predict Turn."),
                 STATS.Input("stats", optional=True, tooltip="From Update Stats."),
+                DIRECTION.Input("direction", optional=True, tooltip="From Direct Turn."),
             ],
             outputs=[STORY.Output("story", "story", "The story after this turn.")],
             hidden=[io.Hidden.extra_pnginfo],
@@ -110,6 +112,7 @@ class RecordTurn(io.ComfyNode):
         motion_level: int | None = None,
         changes: Effect | None = None,
         stats: Stats | None = None,
+        direction: Direction | None = None,
     ) -> io.NodeOutput:
         drawing = video.drawing if isinstance(video, videos.DrawnVideo) else None
         with videos.as_mp4(video, image) as clip:
@@ -121,6 +124,7 @@ class RecordTurn(io.ComfyNode):
                 motion=motion_level,
                 effect=changes,
                 stats=stats,
+                direction=direction,
             )
         if not story.cue:  # a loop does this once for all its turns
             workflows.keep_with(after, workflows.of_run(cls.hidden.extra_pnginfo))

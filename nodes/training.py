@@ -15,10 +15,10 @@ from ..animegamer_core.story.table import TABLE_FILE
 from ..animegamer_core.training.character.job import Job
 from ..animegamer_core.training.character.plan import plan_for
 from ..animegamer_core.weights.lora.character import load_character
-from .host import folders, labellers, released, training, views
+from .host import folders, language_models, released, training, views
 from .host.reporter import Reporter
 from .host.runtime import HostedWorld
-from .sockets import CATEGORY, DATASET, MAX_SEED, WORLD, world_input
+from .sockets import CATEGORY, DATASET, MAX_SEED, NONE, WORLD, world_input
 
 
 def _name_input() -> io.Input:
@@ -55,7 +55,7 @@ class MakeDataset(io.ComfyNode):
                 ),
                 io.Combo.Input(
                     "labeller",
-                    labellers.names(),
+                    [NONE, *language_models.names(language_models.LABELLERS)],
                     tooltip="A vision-language model for the clips that have no label: a folder "
                     "in models/LLM, or one that asks before it downloads.",
                 ),
@@ -79,7 +79,7 @@ class MakeDataset(io.ComfyNode):
         cls, world: HostedWorld, footage: str, name: str, labels: str, labeller: str, fit: Fit
     ) -> io.NodeOutput:
         source, out = training.footage_path(footage), training.dataset_folder(name)
-        if model := labellers.folder_of(labeller):
+        if model := labeller != NONE and language_models.folder_of(labeller, "labeller"):
             unload_all_models()
         options = Options(name, labels, str(model or ""), fit, get_torch_device())
         made = make_dataset(world.world, source, out, options, Reporter())

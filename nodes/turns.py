@@ -7,6 +7,7 @@ from comfy_api.latest import io
 from ..animegamer_core.models.sizes import ShotReading
 from ..animegamer_core.play.predict import predict_turn
 from ..animegamer_core.story.instruction import FORM
+from ..animegamer_core.story.life import checked_life
 from ..animegamer_core.story.stats import MAX_HISTORY, STAT_NAMES, Effect, Rules
 from ..animegamer_core.story.story import Story
 from .host import views
@@ -92,6 +93,9 @@ class UpdateStats(io.ComfyNode):
                     max=100,
                     tooltip="How much a stat falls in a turn that doesn't change it.",
                 ),
+                io.String.Input(
+                    "rules", optional=True, force_input=True, tooltip="From Life Rules."
+                ),
             ],
             outputs=[
                 STATS.Output("stats", "stats", "Everyone's stats, for Record Turn."),
@@ -99,13 +103,16 @@ class UpdateStats(io.ComfyNode):
                     io.Int.Output(name, name, f"The lead character's {name}.")
                     for name in STAT_NAMES
                 ),
+                io.String.Output("events", "events", "Those that the rules fired, a line each."),
             ],
         )
 
     @classmethod
-    def execute(cls, story: Story, changes: Effect, step: int, idle_decay: int) -> io.NodeOutput:
-        stats = story.stats_after(changes, Rules(step, idle_decay))
+    def execute(
+        cls, story: Story, changes: Effect, step: int, idle_decay: int, rules: str = ""
+    ) -> io.NodeOutput:
+        stats = story.stats_after(changes, Rules(step, idle_decay, checked_life(rules)))
         values = (stats.of_lead[name] for name in STAT_NAMES)
-        return io.NodeOutput(
-            stats, *values, ui={"animegamer_stats": [views.stats(stats, changes.changes)]}
-        )
+        events = "\n".join(event.text for event in stats.events)
+        shown = {"animegamer_stats": [views.stats(stats, changes.changes)]}
+        return io.NodeOutput(stats, *values, events, ui=shown)

@@ -11,20 +11,22 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from einops import rearrange
+from huggingface_hub import snapshot_download
 from PIL import Image, ImageOps
 from playwright.sync_api import expect, sync_playwright
 
 from animegamer_core.media.video import read_video
+from animegamer_core.play.directing.language import SMALL_MODEL
 from animegamer_core.story.story import Story
 from animegamer_core.storyboard.reel import Reel
-from tests.host.page import TEMPLATES, Page, launch
+from tests.host.page import BORROWED, OWN, Page, launch
 from tests.host.panel import Panel
 from tests.host.server import PACK, Host
 from tests.hub import Hub
 
 IMAGES = PACK / "docs/images"
 THUMBNAIL = 576
-THUMBNAIL_TURNS = (1, 3, 2, 6, 1, 4, 2)  # one for each template that plays at once
+THUMBNAIL_TURNS = (1, 3, 2, 6, 1, 4, 2, 0, 2)  # one for each of our own models' templates
 STORY = """Mira with a red scarf waves in the town; Dialogue: Good morning!
 Mira talks with Tomo in the meadow; Dialogue: Race you to the sea?
 Mira runs quickly on the beach; Notes: Tomo is nowhere in sight.
@@ -32,6 +34,11 @@ Mira flies wildly over the mountain at night; Dialogue: Look, the moon!
 Mira dances quickly in the town; Dialogue: 踊ろう！
 Mira sleeps gently in the meadow; Duration: 3"""
 
+_ZOOM = """() => {
+  const [x] = app.graph.groups[2].pos;
+  Object.assign(app.canvas.ds, { scale: 0.85, offset: [480 - x, 320] });
+  app.canvas.setDirty(true, true);
+}"""
 _SEEK = """(video, time) => new Promise((done) => {
   video.pause();
   video.onseeked = () => requestAnimationFrame(() => done());
@@ -40,12 +47,14 @@ _SEEK = """(video, time) => new Promise((done) => {
 
 
 def templates(comfy: Page, host: Host) -> None:
-    for number, name in enumerate(TEMPLATES):
+    for number, name in enumerate(OWN):
         comfy.open_template(name)
         comfy.set("Story", "name", f"my story {number + 1}")
         if "Footage" in name:
             footage_thumbnail(comfy, host, name)
             continue
+        if "Say anything" in name:
+            comfy.set("LoadDirector", "model", SMALL_MODEL)
         assert comfy.run() == "ok"
         cuts = list(Reel(Story.open(host.story_folder(f"my story {number + 1}"), "latest")))
         (still,) = cuts[min(THUMBNAIL_TURNS[number], len(cuts)) - 1].stills(0.5)
@@ -55,6 +64,15 @@ def templates(comfy: Page, host: Host) -> None:
             comfy.page.wait_for_timeout(3000)  # for the clips to load
             area = {"x": 226, "y": 142, "width": 1468, "height": 770}
             comfy.page.screenshot(path=IMAGES / "graph.png", clip=area)
+
+
+def graph_thumbnail(comfy: Page, name: str) -> None:
+    """For a model that isn't here to draw one: the template's own nodes."""
+    comfy.open_template(name)
+    comfy.page.evaluate(_ZOOM)
+    comfy.page.wait_for_timeout(1500)
+    area = {"x": 400, "y": 200, "width": THUMBNAIL, "height": THUMBNAIL}
+    comfy.page.screenshot(path=PACK / "workflows" / f"{name}.jpg", clip=area, quality=85)
 
 
 def footage_thumbnail(comfy: Page, host: Host, name: str) -> None:
@@ -112,10 +130,15 @@ if __name__ == "__main__":
     expect.set_options(timeout=120_000)  # six turns at reference quality
     with TemporaryDirectory() as scratch, Hub() as hub, sync_playwright() as playwright:
         host = Host(Path(scratch, "host"), hub.url)
+        snapshot_download(
+            SMALL_MODEL, local_dir=host.base / "models/LLM" / SMALL_MODEL, ignore_patterns="*/*"
+        )
         host.start()
         try:
             comfy = Page(launch(playwright), host)
             templates(comfy, host)
+            for template in BORROWED:
+                graph_thumbnail(comfy, template)
             panel_pictures(comfy, Path(scratch))
         finally:
             host.kill()

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 import torch
+from huggingface_hub import snapshot_download
 from hypothesis import settings
 
 from animegamer_core.cli.main import main
+from animegamer_core.play.directing.language import SMALL_MODEL
 from animegamer_core.play.local import LocalRuntime
 from animegamer_core.weights.released.importer import import_release
 from animegamer_core.weights.released.sources import Supplier, find_release
@@ -44,6 +46,28 @@ def starter():
 @pytest.fixture(scope="session")
 def runtime():
     return LocalRuntime(torch.device("cpu"))
+
+
+@pytest.fixture(scope="session")
+def small_model():
+    """The folder of the director's test model, from Hugging Face."""
+    wanted = ["*.json", "*.txt", "model.safetensors"]
+    return Path(snapshot_download(SMALL_MODEL, allow_patterns=wanted, ignore_patterns="*/*"))
+
+
+@pytest.fixture(scope="session")
+def random_model(small_model, tmp_path_factory):
+    """A language model that knows nothing, and so answers anything."""
+    from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
+
+    folder = tmp_path_factory.mktemp("random model")
+    tokenizer = AutoTokenizer.from_pretrained(small_model)
+    tokenizer.save_pretrained(folder)
+    sizes = {"intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    torch.manual_seed(0)
+    config = LlamaConfig(vocab_size=len(tokenizer), hidden_size=8, initializer_range=1.0, **sizes)
+    LlamaForCausalLM(config).save_pretrained(folder)
+    return folder
 
 
 @pytest.fixture

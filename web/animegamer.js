@@ -10,14 +10,19 @@ import { Panel } from "./panel/panel.js";
 import { attach, followReports, showReports } from "./reports.js";
 import { StatBars } from "./stats.js";
 
+const WITH_NOTES = [
+  ...["LoadCharacter", "MakeDataset", "TrainCharacter"],
+  ...["DirectTurn", "DirectorReply", "ApplyCast", "CastRegions"],
+];
+
 // A view has a root element, the height it needs, and a `show` for what its node reports.
 const VIEWS = {
   AnimeGamerUpdateStats: { View: StatBars, output: "animegamer_stats" },
   AnimeGamerLoopClose: { View: Filmstrip, output: "animegamer_story" },
   AnimeGamerExportStory: { View: ExportLink, output: "animegamer_export" },
-  AnimeGamerLoadCharacter: { View: Notes, output: "animegamer_notes" },
-  AnimeGamerMakeDataset: { View: Notes, output: "animegamer_notes" },
-  AnimeGamerTrainCharacter: { View: Notes, output: "animegamer_notes" },
+  ...Object.fromEntries(
+    WITH_NOTES.map((kind) => [`AnimeGamer${kind}`, { View: Notes, output: "animegamer_notes" }]),
+  ),
 };
 
 const WIRE_COLOURS = {
@@ -29,6 +34,9 @@ const WIRE_COLOURS = {
   ANIMEGAMER_STATS: "#e86bb8",
   ANIMEGAMER_LOOP: "#ffffff",
   ANIMEGAMER_DATASET: "#9bd46a",
+  ANIMEGAMER_DIRECTOR: "#c98bf0",
+  ANIMEGAMER_DIRECTION: "#b9a0d8",
+  ANIMEGAMER_CAST: "#ff9d5c",
 };
 
 /** ComfyUI keeps an error's message behind a button, and ours say what to do. */

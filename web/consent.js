@@ -3,7 +3,12 @@ import { bullets, showDialog } from "./dialog.js";
 import { element } from "./dom.js";
 import { ask } from "./server.js";
 
-/** Asks before a model is downloaded. Agreeing tells the server, and runs the workflow again. */
+export const AGREED = "animegamer-agreed";
+
+/**
+ * Asks before a model is downloaded. Agreeing tells the server, and runs the workflow again, unless
+ * a listener to AGREED prevents that, to repeat a run of its own.
+ */
 export async function askConsent({ subject, title, notice, licence, converts }) {
   document.querySelector(".animegamer-consent")?.close();
   const deleteSource = element("input", { type: "checkbox", checked: true });
@@ -18,5 +23,6 @@ export async function askConsent({ subject, title, notice, licence, converts }) 
     { label: "Not now", focused: true },
     { label: "Agree and download", value: true, primary: true, focused: false, action },
   ];
-  if (await showDialog(title, body, buttons, "animegamer-consent")) await app.queuePrompt(0);
+  if (!(await showDialog(title, body, buttons, "animegamer-consent"))) return;
+  if (document.dispatchEvent(new Event(AGREED, { cancelable: true }))) await app.queuePrompt(0);
 }

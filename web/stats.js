@@ -1,25 +1,27 @@
 import { element } from "./dom.js";
 
-export const STATS = ["stamina", "social", "entertainment"];
-
 /** The lead character's stats, and the points that the last turn gave or took. */
 export class StatBars {
   static minWidth = 280;
   static minHeight = 112;
 
   #lead = element("strong");
-  #rows = STATS.map((name) => new Row(name));
+  #rows = [];
+  #events = element("p", { className: "animegamer-event" });
   root = element(
     "div",
     { className: "animegamer-stats" },
     element("p", { className: "animegamer-hint" }, "Stats appear here after a run."),
   );
 
-  show({ lead, values, changes }) {
+  show({ lead, values, changes, events = [] }) {
     // The bars are kept from turn to turn, so that they glide.
-    if (!this.#lead.parentNode) {
-      this.root.replaceChildren(this.#lead, ...this.#rows.flatMap((row) => row.cells));
+    const names = Object.keys(values);
+    if (String(names) !== String(this.#rows.map((row) => row.name))) {
+      this.#rows = names.map((name) => new Row(name));
+      this.root.replaceChildren(this.#lead, ...this.#rows.flatMap((r) => r.cells), this.#events);
     }
+    this.#events.textContent = events.map((text) => `⚡ ${text}`).join("\n");
     this.#lead.textContent = lead;
     this.#rows.forEach((row) => row.show(values[row.name], changes[row.name] ?? 0));
     return this;

@@ -36,6 +36,8 @@ export class Wiring {
     if (!this.open) return "This workflow has no loop, so play it with Run.";
     if (value(this.script, "text") === null)
       return "Another node writes the script, so edit it there.";
+    if (upstream(this.open, "script").some(is("Autoplay")))
+      return "Autoplay adds turns to this script, so play it with Run.";
     return this.addsToEnd ? "Each Run adds this script to the story's end." : "";
   }
 
@@ -45,6 +47,11 @@ export class Wiring {
 
   get hasFinalQuality() {
     return this.#all("DecodeShot").length > 0;
+  }
+
+  /** Whether the loop rewords its lines by itself. */
+  get hasDirector() {
+    return this.#all("DirectTurn").length + this.#all("DirectorReply").length > 0;
   }
 
   /** Which story this workflow has played into, as opposed to any of that name. */
@@ -83,6 +90,18 @@ export class Wiring {
     } catch (error) {
       throw new Error(`ComfyUI can't run this workflow. ${error}`);
     }
+  }
+
+  /** Runs the last of the nodes that `build` adds. It is given a way to share another's input. */
+  async queueAside(build) {
+    const { output, workflow } = await app.graphToPrompt();
+    const link = (kinds, input) =>
+      Object.values(output).find((node) => kinds.includes(node.class_type.replace("AnimeGamer", "")))
+        ?.inputs[input];
+    const nodes = build(link);
+    const options = { partialExecutionTargets: Object.keys(nodes).slice(-1) };
+    const prompt = { output: { ...output, ...nodes }, workflow };
+    return (await api.queuePrompt(0, prompt, options)).prompt_id;
   }
 
   /** Nodes, models and files that the workflow names and this ComfyUI lacks. */

@@ -1,37 +1,57 @@
 """animegamer check"""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import asdict
 
+from ..errors import on_line
+from ..play.directing.director import Director
+from ..play.directing.memory import Memory
+from ..story.direction import Direction
 from ..story.lists.revision import Change, revise
 from ..story.lists.shot_list import read_list
-from ..story.script import Line, Script
+from ..story.script import Line, Script, line_seeds
 from ..story.story import LATEST, Story
-from .options import open_with_cast
+from .options import open_director, open_with_cast
 from .report import Report
 
 
 def run(options: Namespace) -> Report:
-    lexicon = None if options.no_world else open_with_cast(options).lexicon
-    reading = read_list(options.script).read(lexicon)
-    script = reading.script
+    world = None if options.no_world else open_with_cast(options)
+    reading = read_list(options.script).read(None if options.director else world and world.lexicon)
+    script, remarks = reading.script, list(reading.remarks)
     changes = changes_to(Story.open(options.story, LATEST), script) if options.story else ()
+    directions = list(_directed(open_director(options, world), script)) if options.director else []
+    instructions = [each.instruction for each in directions or script]
+    remarked = ((line.number, each.remark) for line, each in zip(script, directions, strict=False))
+    remarks += [f"Line {number}: {remark}" for number, remark in remarked if remark]
     return Report(
         {
-            "instructions": [line.instruction for line in script],
+            "instructions": instructions,
+            "directions": [asdict(each) for each in directions],
             "seeds": [line.seed for line in script],
             "fields": [line.fields for line in script],
             "ignored_words": [line.ignored for line in script],
             "ignored_columns": reading.ignored_columns,
-            "remarks": reading.remarks,
+            "remarks": remarks,
             "changes": [asdict(change) for change in changes],
         },
         [
-            *(f"{number}. {line.instruction}" for number, line in enumerate(script, start=1)),
-            *reading.remarks,
+            *(f"{number}. {text}" for number, text in enumerate(instructions, start=1)),
+            *remarks,
             *map(str, changes),
         ],
     )
+
+
+def _directed(director: Director, script: Script) -> Iterator[Direction]:
+    """With no story, the stats follow the director's own changes."""
+    memory = Memory()
+    for line, seed in zip(script, line_seeds(script, 0), strict=True):
+        with on_line(line.number):
+            direction = director.direct(memory, line.instruction, seed)
+        memory = memory.after(director.stage.said(direction.instruction), direction.changes)
+        yield direction
 
 
 def changes_to(story: Story, script: Script) -> tuple[Change, ...]:

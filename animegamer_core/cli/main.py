@@ -94,6 +94,14 @@ def _cast(parser: Parser) -> None:
         parser.add_argument(option, action="append", default=[], metavar=metavar, help=what)
 
 
+def _director(parser: Parser) -> None:
+    parser.add_argument(
+        "--director",
+        metavar="MODEL",
+        help="a language model's folder or hub name, to read any words; 'none' only matches them",
+    )
+
+
 def _playing(parser: Parser) -> None:
     _world(parser)
     add = parser.add_argument
@@ -118,6 +126,9 @@ def _play(parser: Parser) -> None:
     add("--quality", choices=_QUALITIES, default="auto", help="auto is the world's own")
     _playing(parser)
     _cast(parser)
+    _director(parser)
+    add("--autoplay", type=_number(1, 1000), default=0, metavar="TURNS", help="after the script's")
+    add("--rules", type=Path, metavar="FILE", help="your own stats, and events at thresholds")
     add(
         "--reading", choices=("last", "query"), default="last", help="positions to read the shot at"
     )
@@ -131,6 +142,8 @@ def _check(parser: Parser) -> None:
     add("script", type=Path, help="text, CSV or Fountain")
     _world(parser)
     _cast(parser)
+    _director(parser)
+    _device(parser)
     add("--no-world", action="store_true", help="read it as for a loop that uses another model")
     add("--story", type=Path, help="also show what the script changes in this story")
 

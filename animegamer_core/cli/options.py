@@ -10,6 +10,9 @@ import torch
 from accelerate import PartialState
 
 from ..errors import AnimeGamerError, first_line, quoted
+from ..play.directing.director import Director
+from ..play.directing.language import LanguageModel
+from ..play.directing.memory import Stage
 from ..play.local import LocalRuntime
 from ..story.lists.shot_list import ShotList, parse_list, read_list
 from ..weights.lora.character import GUESTS_FOLDER, load_character
@@ -48,6 +51,12 @@ def script_or_example(options: Namespace, world: World) -> ShotList:
     if not world.spec.examples:
         raise AnimeGamerError(f"The world {quoted(world.spec.name)} has no example. Give a script.")
     return parse_list("\n".join(world.spec.examples))
+
+
+def open_director(options: Namespace, world: World | None) -> Director:
+    wanted = options.director not in (None, "none")
+    model = LanguageModel(options.director, chosen_device(options)) if wanted else None
+    return Director(Stage.of(world), model)
 
 
 def local_runtime(options: Namespace) -> LocalRuntime:

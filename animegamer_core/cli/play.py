@@ -9,17 +9,23 @@ from tqdm import tqdm
 from ..errors import AnimeGamerError
 from ..play.player import Played, Settings, play_script
 from ..sampling.routes import Tuning
+from ..story.direction import autoplay_lines
+from ..story.life import read_life
+from ..story.lists.shot_list import Reading
 from ..story.script import Script
-from ..story.stats import Changes
+from ..story.stats import Changes, Rules
 from ..story.story import LATEST, START, Story
 from .check import changes_to
-from .options import local_runtime, open_with_cast, script_or_example
+from .options import local_runtime, open_director, open_with_cast, script_or_example
 from .report import Report
 
 
 def run(options: Namespace) -> Report:
     world = open_with_cast(options)
-    reading = script_or_example(options, world).read(world.lexicon)
+    director = open_director(options, world) if options.director or options.autoplay else None
+    reading = Reading((), (), ())
+    if options.script or not options.autoplay:
+        reading = script_or_example(options, world).read(None if director else world.lexicon)
     settings = Settings(
         seed=options.seed,
         quality=options.quality,
@@ -29,9 +35,11 @@ def run(options: Namespace) -> Report:
         retake=options.retake,
         final=options.final,
         tuning=Tuning.parse(options.timesteps, options.guidance),
+        rules=Rules(life=read_life(options.rules) if options.rules else ""),
+        director=director,
     )
     story = Story.open(options.story.absolute(), options.at)
-    script = reading.script
+    script = reading.script + autoplay_lines(options.autoplay)
     for news in (*reading.remarks, *(_revision(story, script) if options.at == START else ())):
         print(news, file=sys.stderr)
     playing = play_script(world, story, script, settings, local_runtime(options))
@@ -62,6 +70,8 @@ def _data(played: Played) -> dict[str, object]:
         "motion": turn.motion,
         "changes": asdict(turn.changes or Changes()),
         "stats": turn.stats.of_lead,
+        "events": [event.text for event in turn.stats.events],
+        "direction": turn.direction and asdict(turn.direction),
         "video": str(played.video),
         "approximations": turn.take and turn.take.approximations,
         "reused": played.reused,
@@ -70,11 +80,16 @@ def _data(played: Played) -> dict[str, object]:
 
 def _summary(played: Played) -> str:
     turn = played.turn
-    changes = asdict(turn.changes or Changes()).items()
-    stats = ", ".join(f"{name} {turn.stats.of_lead[name]} ({points:+})" for name, points in changes)
+    changes = asdict(turn.changes or Changes())
+    stats = ", ".join(
+        f"{name} {value}" + (f" ({changes[name]:+})" if name in changes else "")
+        for name, value in turn.stats.of_lead.items()
+    )
+    news = [turn.direction.remark] if turn.direction and turn.direction.remark else []
+    news += [f"Event: {event.text}" for event in turn.stats.events]
     notes = [*(turn.take.approximations if turn.take else ()), *["saved earlier"] * played.reused]
     return (
-        f"{turn.number}. {turn.instruction}\n"
-        f"   motion {turn.motion}; {turn.stats.lead}: {stats}\n"
+        "".join(f"{line}\n   " for line in (f"{turn.number}. {turn.instruction}", *news))
+        + f"motion {turn.motion}; {turn.stats.lead}: {stats}\n"
         f"   {played.video}{''.join(f' ({note})' for note in notes)}"
     )

@@ -43,3 +43,12 @@ def enlarge(frames: Pixels, scale: int) -> Pixels:
 def frame_difference(frames: Pixels) -> float:
     """How much a clip moves: the mean change of a pixel from frame to frame, in 0..255."""
     return float(np.abs(np.diff(frames.astype(np.int16), axis=0)).mean())
+
+
+def match_colours(picture: Tensor, model: Tensor, strength: float) -> Tensor:
+    """Gives each channel the model's mean and spread. Both are [1, h, w, 3] in 0..1."""
+    (spread, mean), (wanted_spread, wanted_mean) = (
+        torch.std_mean(each, dim=(0, 1, 2)) for each in (picture, model)
+    )
+    matched = (picture - mean) / spread.clamp(min=1e-3) * wanted_spread + wanted_mean
+    return picture.lerp(matched, strength).clamp(0, 1)

@@ -17,6 +17,7 @@ from ..story.story import Cue, Story
 from ..story.turn import Turn
 from ..weights.world import World
 from .decode import choose_route, draw, motion_conditions, quality_of, write_clip
+from .directing.director import Director
 from .predict import predict_turn
 from .runtime import Runtime
 
@@ -32,6 +33,7 @@ class Settings:
     retake: str = ""  # turn numbers, such as '2, 5-7'
     final: str = ""  # likewise
     tuning: Tuning = field(default_factory=Tuning)
+    director: Director | None = None  # who rewords each line
 
 
 @dataclass(frozen=True)
@@ -60,17 +62,24 @@ def play_script(
 
 
 def _method(world: World, settings: Settings) -> Method:
-    choices = settings.history, settings.reading, settings.flow_table, asdict(settings.rules)
-    styles = (each.signature for each in world.characters if each.always)
+    rules = {name: value for name, value in asdict(settings.rules).items() if value != ""}
+    choices = settings.history, settings.reading, settings.flow_table, rules
+    director = settings.director
+    # A director may bring on someone whom the line doesn't name.
+    guests = [each for each in world.characters if not (each.always or director)]
+    always = [each.signature for each in world.characters if each not in guests]
+    always += [f"director {director.model and director.model.source}"] if director else []
     return Method(
-        digest(world.fingerprint, choices, *styles, *settings.tuning.described()),
+        digest(world.fingerprint, choices, *always, *settings.tuning.described()),
         quality_of(world, settings.quality, settings.tuning),
-        guests=tuple((each.name, each.signature) for each in world.characters if not each.always),
+        guests=tuple((each.name, each.signature) for each in guests),
     )
 
 
 def _play_line(world: World, story: Story, cue: Cue, settings: Settings, runtime: Runtime) -> Story:
-    text = cue.line.instruction
+    text, director = cue.line.instruction, settings.director
+    direction = director.direct_turn(story, text) if director else None
+    text = direction.instruction if direction else text
     predicted = predict_turn(world, story, text, runtime, settings.history, settings.reading)
     shot, motion = predicted.shot, predicted.motion
     conditions = motion_conditions(world, shot, motion, runtime, settings.flow_table)
@@ -86,4 +95,5 @@ def _play_line(world: World, story: Story, cue: Cue, settings: Settings, runtime
             motion=motion,
             effect=predicted.effect,
             stats=story.stats_after(predicted.effect, settings.rules),
+            direction=direction,
         )

@@ -71,7 +71,7 @@ def predict_turn(
     motion, social, entertainment, stamina = given.answer.states
     if story.cue:
         motion = int(story.cue.line.fields.get(LEVEL_FIELD, motion))
-    effect = Effect(Changes(stamina, social, entertainment), instruction.names)
+    effect = Effect(Changes(stamina, social, entertainment), instruction.names, instruction.motion)
     return Prediction(instruction, shot, motion, effect)
 
 

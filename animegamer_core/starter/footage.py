@@ -21,6 +21,12 @@ FPS = 8
 _GUESTS = 12
 _UNLABELLED_SHARE = 0.15
 
+DESCRIPTIONS = {
+    "Mira": "a girl with pink twin tails and a purple dress",
+    "Tomo": "a boy with spiky brown hair and a headband",
+    "Kiko": "a fox girl with orange ears",
+    "Yuki": "a girl in a bobble hat",
+}
 EXAMPLES = (
     "Character: Mira with red scarf; Motion: wave; Background: day town.",
     "Character: Mira and Tomo; Motion: steadily talk; Background: day meadow.",
@@ -50,6 +56,7 @@ def write_dataset(folder: Path, turns: int, seed: int = 0) -> None:
         "name": "starter",
         "description": "A pixel-art demo world that plays on any machine.",
         "vocabulary": asdict(VOCABULARY),
+        "descriptions": DESCRIPTIONS,
         "examples": EXAMPLES,
     }
     write_bytes(folder / "recipe.json", json.dumps({"world": world}, indent=2).encode())

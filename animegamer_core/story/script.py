@@ -10,6 +10,7 @@ from ..files import digest
 
 MAX_SEED = 2**53 - 1  # the largest that a browser holds exactly
 LEVEL_FIELD = "motion level"  # the one field that Predict Turn reads
+TRANSITION_FIELD, CUT, CONTINUE = "transition", "cut", "continue"
 
 
 @dataclass(frozen=True)

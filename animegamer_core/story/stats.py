@@ -10,6 +10,7 @@ from ..errors import AnimeGamerError
 STAT_NAMES = ("stamina", "social", "entertainment")
 LOWEST, HIGHEST = 0, 100
 DEFAULT_START = 50
+MOTION_LEVELS = 5
 DEFAULT_MOTION = 3  # what history assumes for a turn that recorded none
 MAX_HISTORY = 4  # earlier turns that the predictor reads
 NAMELESS = "Player"  # owns the stats until an instruction names someone
@@ -35,6 +36,7 @@ class Changes:
 class Effect:
     changes: Changes
     cast: tuple[str, ...]  # whom they happen to, the lead first
+    action: str = field(default="", compare=False)  # for a user's rules, such as 'on eat'
 
     def __post_init__(self) -> None:
         if not self.cast:
@@ -45,6 +47,13 @@ class Effect:
 class Rules:
     step: int = 5  # how much one point of change is worth
     idle_decay: int = 0  # lost by each stat that a turn leaves alone
+    life: str = ""  # the user's own stats and events, as `life.py` reads them
+
+
+@dataclass(frozen=True)
+class Event:
+    owner: str
+    text: str  # such as 'Mira yawns'
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,7 @@ class Stats:
     # What made them, so that a locked turn can do the same to other stats.
     effect: Effect | None = field(default=None, compare=False)
     rules: Rules = field(default=Rules(), compare=False)
+    events: tuple[Event, ...] = ()  # fired by the turn that gave them
 
     def __post_init__(self) -> None:
         if self.lead not in self.owners:
@@ -74,6 +84,10 @@ def starting_sheet(**values: int) -> Sheet:
     return sheet
 
 
+def bounded(value: int) -> int:
+    return min(max(value, LOWEST), HIGHEST)
+
+
 def update_stats(before: dict[str, Sheet], start: Sheet, effect: Effect, rules: Rules) -> Stats:
     """Applies a turn's changes to everyone in it. A newcomer begins at `start`."""
     owners = dict(before)
@@ -84,6 +98,6 @@ def update_stats(before: dict[str, Sheet], start: Sheet, effect: Effect, rules: 
         for name in STAT_NAMES:
             points = getattr(effect.changes, name)
             moved = sheet[name] + (points * rules.step if points else -rules.idle_decay)
-            sheet[name] = min(max(moved, LOWEST), HIGHEST)
+            sheet[name] = bounded(moved)
         owners[owner] = sheet
     return Stats(owners, cast[0], effect, rules)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from ..errors import AnimeGamerError, quoted
 from ..files import digest
+from .direction import Direction
 from .instruction import tidy
+from .life import with_life
 from .script import Line
 from .shot import Shot, read_shot
 from .stats import NAMELESS, Changes, Effect, Rules, Sheet, Stats, starting_sheet, update_stats
@@ -88,7 +90,7 @@ class Story:
     def stats_after(self, effect: Effect, rules: Rules) -> Stats:
         before = self._standing_stats().owners
         named = {owner: sheet for owner, sheet in before.items() if owner != NAMELESS}
-        return update_stats(named, self.start, effect, rules)
+        return with_life(update_stats(named, self.start, effect, rules), named)
 
     def record(
         self,
@@ -100,6 +102,7 @@ class Story:
         motion: int | None = None,
         effect: Effect | None = None,
         stats: Stats | None = None,
+        direction: Direction | None = None,
     ) -> "Story":
         if motion is not None and not -5 <= motion <= 5:
             raise AnimeGamerError(f"The motion level is {motion}. Use 1 to 5.")
@@ -120,6 +123,7 @@ class Story:
             motion=motion,
             changes=changes,
             stats=stats,
+            direction=direction,
             quality=cue.usual if cue else "",
         )
         seed, quality, read = (cue.take_seed, cue.quality, cue.read) if cue else (None, "", ())
@@ -138,8 +142,9 @@ class Story:
         return self.store.turn(identifier)
 
     def _standing_stats(self) -> Stats:
-        last = self.last_turn()
-        return replace(last.stats, effect=None) if last else Stats({NAMELESS: self.start}, NAMELESS)
+        if last := self.last_turn():
+            return replace(last.stats, effect=None, events=())
+        return Stats({NAMELESS: self.start}, NAMELESS)
 
 
 def _find(store: Store, at: str) -> str | None:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from .direction import Direction
 from .script import LEVEL_FIELD, Line
 from .stats import Changes, Points, Stats
 
@@ -42,6 +43,7 @@ class Turn:
     motion: Points | None = None
     changes: Changes | None = None
     stats: Stats
+    direction: Direction | None = None
     takes: tuple[Take, ...] = ()
     picked: int = 0
     quality: str = ""  # the loop's own, when the take was picked

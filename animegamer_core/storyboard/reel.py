@@ -35,7 +35,9 @@ class Cut:
     @property
     def seconds(self) -> float:
         duration = checked_fields({"duration": self.field("duration")}).get("duration")
-        return float(duration) if duration else self.info.seconds
+        if duration:
+            return float(duration)
+        return _BLANK.seconds if self.info.frames == 1 else self.info.seconds  # a still
 
     @property
     def summary(self) -> str:

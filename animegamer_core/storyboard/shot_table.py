@@ -6,12 +6,15 @@ from pathlib import Path
 from ..errors import AnimeGamerError
 from ..story.instruction import parse_instruction
 from ..story.lists.columns import OWN_FIELD, RESULTS
-from ..story.script import LEVEL_FIELD
+from ..story.script import LEVEL_FIELD, TRANSITION_FIELD
 from ..story.spreadsheet import write_sheet
 from .reel import Cut, Reel
 
 _ALWAYS = ("shot", "character", "action", "location", "duration", "dialogue", "notes", "seed")
-_WHEN_USED = ("scene", "prompt", "time", "description", "camera", "keys", LEVEL_FIELD, "lock")
+_WHEN_USED = (
+    *("scene", "prompt", "time", "description", "camera"),
+    *(TRANSITION_FIELD, "keys", "event", LEVEL_FIELD, "lock"),
+)
 
 
 def write_shot_table(reel: Reel, path: Path) -> None:

@@ -81,6 +81,6 @@ def _merged(base: dict[str, Any], changes: dict[str, Any], path: Path) -> dict[s
     for key, value in changes.items():
         if key not in base:
             raise AnimeGamerError(f"{path} sets {quoted(key)}. Use one of: {listed(base, 30)}.")
-        nested = isinstance(value, dict) and isinstance(base[key], dict)
+        nested = isinstance(value, dict) and isinstance(base[key], dict) and base[key]
         merged[key] = _merged(base[key], value, path) if nested else value
     return merged

@@ -54,6 +54,7 @@ class WorldSpec:
     guidance: float = 6.0
     default_quality: Quality = "reference"
     vocabulary: Vocabulary | None = None  # None: any words
+    descriptions: dict[str, str] = field(default_factory=dict)  # of its cast, for a director
     examples: tuple[str, ...] = ()
 
     @property
@@ -61,6 +62,27 @@ class WorldSpec:
         if isinstance(self.codec, PaletteCodecSize):
             return self.latent.frames * palette_codec.FRAMES_PER_LATENT
         return (self.latent.frames - 1) * vae.FRAMES_PER_LATENT + 1
+
+    @property
+    def context_latents(self) -> int:
+        """How many a continuation is given. The VAE's first holds one frame, and so no motion."""
+        wanted = 1 if isinstance(self.codec, PaletteCodecSize) else 2
+        return min(wanted, self.latent.frames - 1)
+
+    @property
+    def context_frames(self) -> int:
+        return self.frame_count - self.new_frames
+
+    @property
+    def new_frames(self) -> int:
+        """How many a continuation adds."""
+        return (self.latent.frames - self.context_latents) * self.frames_per_latent
+
+    @property
+    def frames_per_latent(self) -> int:
+        return (
+            palette_codec if isinstance(self.codec, PaletteCodecSize) else vae
+        ).FRAMES_PER_LATENT
 
     @property
     def frame_size(self) -> tuple[int, int]:

@@ -14,7 +14,9 @@ from nodes import NODE_CLASS_MAPPINGS  # ComfyUI's own module
 from ...animegamer_core.errors import AnimeGamerError
 from ...animegamer_core.files import digest, fingerprint
 from ...animegamer_core.sampling.routes import CUSTOM
+from ...animegamer_core.story.continuity import SETTING_FIELDS
 from ...animegamer_core.story.reuse import Method
+from ...animegamer_core.story.script import TRANSITION_FIELD
 from ...animegamer_core.story.vocabulary import Lexicon
 from ...animegamer_core.weights.released.catalogue import PUBLISHED
 from ...animegamer_core.weights.spec import WorldSpec
@@ -27,18 +29,28 @@ _FIELD, _WORLD = "AnimeGamerLineField", "AnimeGamerLoadWorld"
 _PREDICT, _FRAMES = "AnimeGamerPredictTurn", "AnimeGamerTurnFrames"
 _CHARACTER, _TRAIN = "AnimeGamerLoadCharacter", "AnimeGamerTrainCharacter"
 _ENCODE = "AnimeGamerEncodeShot"
-_ALWAYS_RUN = (
-    OPEN,
-    CLOSE,
-    _RECORD,
-    _FRAMES,
-    "AnimeGamerStoryVideo",
-)  # their fingerprints say nothing
+_START, _STILL = "AnimeGamerStartFrame", "AnimeGamerPickedStill"
+_APPLY, _REGIONS = "AnimeGamerApplyCast", "AnimeGamerCastRegions"
+# Their fingerprints say nothing.
+_ALWAYS_RUN = (OPEN, CLOSE, _RECORD, _FRAMES, _START, _STILL, "AnimeGamerStoryVideo")
+_FIELDS_READ = {
+    _APPLY: ("cast",),
+    _REGIONS: ("cast",),
+    _START: ("cast", TRANSITION_FIELD, *SETTING_FIELDS),
+    _STILL: ("shot",),
+}
 _STORY_READERS = {
     _PREDICT: "Predict Turn",
     "AnimeGamerUpdateStats": "Update Stats",
     _FIELD: "Line Field",
     _RECORD: "Record Turn",
+    "AnimeGamerDirectTurn": "Direct Turn",
+    "AnimeGamerDirectorPrompt": "Director Prompt",
+    "AnimeGamerDirectorReply": "Director Reply",
+    _APPLY: "Apply Cast",
+    _REGIONS: "Cast Regions",
+    _START: "Start Frame",
+    _STILL: "Picked Still",
 }
 _OF_THE_TAKE = {_DECODE: "quality", _WORLD: "storage"}  # inputs that leave the story as it is
 _INSTRUCTION_OUTPUT, _SEED_OUTPUT = 2, 4  # of Loop Open
@@ -100,14 +112,16 @@ class Body:
 
         qualities = [self._quality(inputs) for inputs in self._inputs_of(_DECODE)]
         fields = [inputs["field"] for inputs in self._inputs_of(_FIELD)]
+        fields += [f for kind, read in _FIELDS_READ.items() if self._inputs_of(kind) for f in read]
+        watches = [
+            -1 if is_link(each["turn"]) else each["turn"] for each in self._inputs_of(_FRAMES)
+        ]
         ending = self.prompt.get_node(self.closer)["inputs"]["story"]
         return Method(
             digest(describe(ending)),
             " ".join(sorted({digest(describe(q)) if is_link(q) else str(q) for q in qualities})),
             None if any(map(is_link, fields)) else tuple(f.strip().casefold() for f in fields),
-            tuple(
-                -1 if is_link(each["turn"]) else each["turn"] for each in self._inputs_of(_FRAMES)
-            ),
+            (*watches, *(-1 for _ in self._inputs_of(_START))),
             tuple(sorted((name, digest(describe(ending, n))) for n, name in guests.items())),
         )
 

@@ -73,9 +73,11 @@ def character_names() -> list[str]:
 
 
 def character_file(name: str) -> Path:
+    return _built_in_characters().get(PureWindowsPath(name).as_posix()) or lora_file(name)
+
+
+def lora_file(name: str) -> Path:
     relative = PureWindowsPath(name)
-    if built_in := _built_in_characters().get(relative.as_posix()):
-        return built_in
     inside = not relative.anchor and ".." not in relative.parts
     if not (found := inside and folder_paths.get_full_path("loras", relative.as_posix())):
         raise AnimeGamerError(

@@ -1,18 +1,58 @@
-"""The vision-language models that Make Dataset may use. None is downloaded unasked."""
+"""The models in models/LLM, for directors and labellers. None is downloaded unasked."""
 
+import re
 from pathlib import Path
 
+import comfy.model_management as memory
 import folder_paths
+from comfy.model_patcher import ModelPatcher
+from torch import nn
 
 from ...animegamer_core.errors import AnimeGamerError, listed, quoted
 from ...animegamer_core.files import gigabytes
+from ...animegamer_core.play.directing.language import DEFAULT_MODEL, SMALL_MODEL, LanguageModel
 from ...animegamer_core.weights.released import hub
-from . import consent
+from . import consent, layers
 from .reporter import Reporter
 
-NONE = "none"
-OFFERED = ("HuggingFaceTB/SmolVLM-256M-Instruct", "HuggingFaceTB/SmolVLM-Instruct")
+DIRECTORS = (DEFAULT_MODEL, SMALL_MODEL)
+LABELLERS = ("HuggingFaceTB/SmolVLM-256M-Instruct", "HuggingFaceTB/SmolVLM-Instruct")
 _FOLDER = "LLM"  # where other packs keep such models too
+_HUB_NAME = re.compile(r"[A-Za-z\d][\w.-]{0,95}/[A-Za-z\d][\w.-]{0,95}", re.A)
+_DOWNLOADED = (".json", ".txt", ".jinja", ".model", ".safetensors")
+_WORKING_BYTES = 512 << 20
+
+
+def names(offered: tuple[str, ...]) -> list[str]:
+    return list(dict.fromkeys([*offered, *_local()]))
+
+
+def folder_of(name: str, role: str) -> Path:
+    """`name` is a folder's, or the hub's for a model, which is then downloaded with consent."""
+    if folder := _local().get(name.replace("\\", "/")):
+        return folder
+    if not _HUB_NAME.fullmatch(name):
+        raise AnimeGamerError(
+            f"There is no model {quoted(name)} in models/{_FOLDER}. Put its folder there, give "
+            f"its name on Hugging Face, or choose one that is there: {listed(_local()) or 'none'}."
+        )
+    return _download(name, role)
+
+
+def director(name: str) -> LanguageModel:
+    patchers: list[ModelPatcher] = []
+
+    def ready(network: nn.Module) -> None:
+        memory.throw_exception_if_processing_interrupted()
+        if not patchers:
+            layers.cast_as_it_runs(network)
+            holder = nn.ModuleDict({"network": network})  # the patcher sets `.device`
+            patchers.append(ModelPatcher(holder, device, memory.unet_offload_device()))
+        memory.load_models_gpu(patchers, _WORKING_BYTES)
+        layers.move_uncast_tensors(patchers[0])
+
+    device = memory.get_torch_device()
+    return LanguageModel(str(folder_of(name, "director")), device, ready)
 
 
 def _local() -> dict[str, Path]:
@@ -21,35 +61,17 @@ def _local() -> dict[str, Path]:
     return {config.parent.relative_to(root).as_posix(): config.parent for config in configs}
 
 
-def names() -> list[str]:
-    return list(dict.fromkeys([NONE, *_local(), *OFFERED]))
-
-
-def folder_of(name: str) -> Path | None:
-    if name == NONE:
-        return None
-    if folder := _local().get(name.replace("\\", "/")):
-        return folder
-    if name not in OFFERED:
-        raise AnimeGamerError(
-            f"There is no model {quoted(name)} in models/{_FOLDER}. Put its folder there, or "
-            f"choose one of: {listed(names())}."
-        )
-    return _download(name)
-
-
-def _download(repo: str) -> Path:
+def _download(repo: str, role: str) -> Path:
     subject, root = repo.replace("/", " "), Path(folder_paths.models_dir, _FOLDER)
-    wanted = [
-        file
-        for file in hub.list_files(repo)
-        if "/" not in file.path and file.path.endswith((".json", ".txt", ".jinja", ".safetensors"))
-    ]
+    files = hub.list_files(repo)
+    wanted = [each for each in files if "/" not in each.path and each.path.endswith(_DOWNLOADED)]
+    if not any(file.path.endswith(".safetensors") for file in wanted):
+        raise AnimeGamerError(f"{repo} has no safetensors weights. Choose another {role}.")
     if not consent.given(subject):
         size = gigabytes(sum(file.size for file in wanted))
         notice = [f"This downloads {size} from {repo} on Hugging Face, into models/{_FOLDER}."]
         raise consent.ask(
-            consent.Question(subject, "Download the labeller?", notice, converts=False)
+            consent.Question(subject, f"Download the {role}?", notice, converts=False)
         )
     # A folder counts as a model once it has config.json, so that comes last.
     hub.download(

@@ -15,7 +15,19 @@ from . import folders
 
 
 def stats(after: Stats, changes: Changes | None) -> dict[str, object]:
-    return {"lead": after.lead, "values": after.of_lead, "changes": asdict(changes or Changes())}
+    return {
+        "lead": after.lead,
+        "values": after.of_lead,
+        "changes": asdict(changes or Changes()),
+        "events": [event.text for event in after.events],
+    }
+
+
+def direction(turn: Turn) -> dict[str, object] | None:
+    """Its reason holds only where the stats followed the director, and not a world."""
+    if not (made := turn.direction):
+        return None
+    return asdict(made) | ({} if made.changes == turn.changes else {"reason": ""})
 
 
 def saved_file(story: Story, path: Path) -> ui.SavedResult:
@@ -51,6 +63,7 @@ def card(store: Store, shown: Card) -> dict[str, object]:
             "takes": [asdict(take) for take in turn.takes],
             "picked": turn.picked,
             "stats": turn.changes and stats(turn.stats, turn.changes),
+            "direction": direction(turn),
         },
     }
 
@@ -62,6 +75,7 @@ def turn(story: Story, shown: Turn) -> dict[str, object]:
         "instruction": shown.instruction,
         "clip": saved_clip(story, shown),
         "stats": stats(shown.stats, shown.changes),
+        "direction": direction(shown),
     }
 
 

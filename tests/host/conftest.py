@@ -3,6 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from animegamer_core.play.directing.language import SMALL_MODEL
 from tests.host.page import Page, launch
 from tests.host.server import Host
 from tests.hub import Hub
@@ -24,6 +25,16 @@ def host(tmp_path_factory, tiny_world, host_hub):
     server.start()
     yield server
     server.kill()
+
+
+@pytest.fixture(scope="package")
+def small_director(host, small_model):
+    """Its name in Load Director, as if it had been downloaded."""
+    folder = host.base / "models/LLM" / SMALL_MODEL
+    folder.mkdir(parents=True)
+    for file in small_model.iterdir():
+        (folder / file.name).symlink_to(file)
+    return SMALL_MODEL
 
 
 @pytest.fixture(scope="module")

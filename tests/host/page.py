@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from tests.host.server import PACK
 
 TEMPLATES = sorted(path.stem for path in (PACK / "workflows").glob("*.json"))
+BORROWED = [name for name in TEMPLATES if name.split()[1] in ("Wan", "SDXL")]  # others' models
+OWN = [name for name in TEMPLATES if name not in BORROWED]
 
 expect.set_options(timeout=30_000)
 
@@ -62,10 +64,11 @@ class Page:
     def set(self, kind, widget, value):
         self.page.evaluate(
             """([kind, widget, value]) => {
-                 const node = app.graph.nodes.find((each) => each.type === kind);
+                 const kindOf = (node) => node.type.replace("AnimeGamer", "");
+                 const node = app.graph.nodes.find((each) => kindOf(each) === kind);
                  node.widgets.find((each) => each.name === widget).value = value;
                }""",
-            [f"AnimeGamer{kind}", widget, value],
+            [kind, widget, value],
         )
 
     def get(self, kind, widget):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from animegamer_core.story.story import Story
 from tests.host.graphs import one_turn
-from tests.host.page import TEMPLATES, Page
+from tests.host.page import OWN, Page
 from tests.host.server import PACK
 from tests.lines import RUN, WAVE, lines
 
@@ -14,13 +14,16 @@ LOOP = "AnimeGamer 2 - Story loop"
 RELEASED = sorted((PACK / "tests/fixtures/workflows").glob("*.json"))
 
 
-@pytest.mark.parametrize("template", TEMPLATES)
-def test_a_template_opens_and_runs(comfy, host, name, template):
+@pytest.mark.parametrize("template", OWN)
+def test_a_template_opens_and_runs(comfy, host, name, template, request):
     assert host.get(f"/api/workflow_templates/ComfyUI-AnimeGamer/{template}.jpg").ok
     comfy.open_template(template)
     comfy.set("Story", "name", name)
     if "Footage" in template:  # a whole training takes minutes
         comfy.set("TrainCharacter", "steps", 2)
+    if "Say anything" in template:
+        comfy.set("LoadDirector", "model", request.getfixturevalue("small_director"))
+        comfy.set("Autoplay", "turns", 1)
     assert comfy.run() == "ok"
     assert all(
         turn.take for turn in Story.open(host.story_folder(name), "latest").turns() or [None]

@@ -1,5 +1,3 @@
-import { STATS } from "../stats.js";
-
 function shape(tag, attributes = {}) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
   Object.entries(attributes).forEach(([name, value]) => made.setAttribute(name, value));
@@ -26,7 +24,7 @@ export class Chart {
         : [],
     );
     const line = (name) => {
-      const points = theirs.map(([x, values]) => `${x.toFixed(2)},${100 - values[name]}`);
+      const points = theirs.filter(([, values]) => name in values).map(([x, values]) => `${x.toFixed(2)},${100 - values[name]}`);
       // The first point twice, so that a single turn shows as a dot.
       return shape("polyline", { points: [points[0], ...points].join(" "), "data-stat": name });
     };
@@ -35,7 +33,7 @@ export class Chart {
     this.root.replaceChildren(
       shape("rect", { x: (selected + 0.5) * step - width / 2, y: -3, width, height: 106 }),
       shape("line", { x1: 0, x2: 100, y1: 50, y2: 50 }),
-      ...STATS.map(line),
+      ...Object.keys(theirs.at(-1)?.[1] ?? {}).map(line),
     );
   }
 }

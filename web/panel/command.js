@@ -1,10 +1,12 @@
 import { element, iconButton } from "../dom.js";
+import { DirectorSwitch } from "./director.js";
 import { reviewList } from "./review.js";
 import { suggest } from "./words.js";
 
 /** The box where turns are typed: a new one, an edit or an insertion. */
 export class CommandBox {
   #desk;
+  #director;
   #target = null; // { mode, line, instruction }
   #offers = [];
   #mode = element("span");
@@ -35,6 +37,11 @@ export class CommandBox {
 
   constructor(desk) {
     this.#desk = desk;
+    this.#director = new DirectorSwitch(desk, {
+      onChange: () => this.show(),
+      retry: () => this.root.requestSubmit(),
+    });
+    this.root.append(this.#director.root);
     this.#input.oninput = () => this.#suggest();
     this.#input.onkeydown = (event) => this.#onKey(event);
     this.#input.onpaste = (event) => this.#onPaste(event);
@@ -43,7 +50,9 @@ export class CommandBox {
   show() {
     const { editable, board } = this.#desk;
     this.root.hidden = !editable;
-    this.#input.placeholder = board.words ? "What happens next?" : "Describe the next shot";
+    this.#director.show();
+    const isStory = board.words || this.#director.active;
+    this.#input.placeholder = isStory ? "What happens next?" : "Describe the next shot";
     const aimedAt = this.#desk.lines[this.#target?.line];
     if (aimedAt?.instruction !== this.#target?.instruction) this.#drop();
     this.#suggest();
@@ -78,14 +87,15 @@ export class CommandBox {
     const [desk, typed, target] = [this.#desk, this.#input.value.trim(), this.#target];
     if (!typed) return;
     this.#input.value = "";
-    const done = await desk.act(() => {
-      const line = target?.line ?? desk.lines.length;
-      const select = desk.offset + line;
-      if (target?.mode === "edit") return desk.edit((all) => (all[line].typed = typed), { select });
-      return desk.edit(
-        (all) => all.splice(line, 0, { typed }),
-        target ? { select } : { select, draw: true },
-      );
+    const done = await desk.act(async () => {
+      const index = target?.line ?? desk.lines.length;
+      const select = desk.offset + index;
+      const { line, remark } = await this.#director.read(typed, select);
+      const rearrange = (all) =>
+        target?.mode === "edit" ? (all[index].typed = line) : all.splice(index, 0, { typed: line });
+      const edited = await desk.edit(rearrange, target ? { select } : { select, draw: true });
+      if (remark) desk.note = remark;
+      return edited;
     });
     if (done === false) this.#input.value ||= typed;
     else this.#drop();
@@ -115,14 +125,19 @@ export class CommandBox {
     reviewList(this.#desk, new Blob([text]));
   }
 
-  #take({ text }) {
+  #take({ text, kind }) {
     this.#input.value = text;
+    if (kind === "move") this.root.requestSubmit();
     this.#input.focus();
     this.#suggest();
   }
 
   #suggest() {
-    const offers = suggest(this.#input.value, this.#desk.board);
+    const [typed, director] = [this.#input.value, this.#director];
+    const moves = typed.trim() || this.#target ? [] : director.moves;
+    const offers = director.active
+      ? moves.map((text) => ({ label: text, kind: "move", text }))
+      : suggest(typed, this.#desk.board);
     if (JSON.stringify(offers) === JSON.stringify(this.#offers)) return;
     this.#offers = offers;
     const chip = (offer) => {

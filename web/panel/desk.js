@@ -55,6 +55,11 @@ export class Desk {
     this.#onChange();
   }
 
+  tell(note) {
+    this.note = note;
+    this.#onChange();
+  }
+
   followWorkflow() {
     if (this.#isBehind()) this.refresh();
   }

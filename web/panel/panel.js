@@ -77,7 +77,7 @@ export class Panel {
       .findLast((c) => c.state !== "pending" && c.turn.stats);
     this.#hud.hidden = !known;
     if (known) {
-      this.#bars.show({ ...known.turn.stats, ...(known !== this.#desk.card && { changes: {} }) });
+      this.#bars.show({ ...known.turn.stats, ...(known !== this.#desk.card && { changes: {}, events: [] }) });
       this.#chart.show(board.cards, selected, known.turn.stats.lead);
     }
     this.#showProgress();

@@ -3,6 +3,8 @@ import { clipUrl } from "../server.js";
 import { isPending } from "./desk.js";
 import { summary } from "./words.js";
 
+const STILL_SECONDS = 2;
+
 /** The selected turn's clip, large, with its dialogue over it. */
 export class Stage {
   #desk;
@@ -24,7 +26,11 @@ export class Stage {
     this.#desk = desk;
     this.#video.onerror = () =>
       (this.#blank.textContent = "This take's file is lost. Press Run to draw it again.");
-    this.#video.onended = () => !this.#desk.card?.fields.duration && this.#next();
+    this.#video.onended = () => {
+      if (this.#timer !== 0) return; // it is held for a duration of its own
+      const isStill = this.#video.duration < 0.15;
+      this.#timer = setTimeout(() => this.#next(), isStill ? 1000 * STILL_SECONDS : 0);
+    };
   }
 
   show() {
@@ -37,8 +43,9 @@ export class Stage {
     }
     this.#video.loop = this.#timer === null;
     this.root.classList.toggle("animegamer-pending", Boolean(card && isPending(card)));
+    const played = (card && !isPending(card) && card.turn.direction) || card;
     this.#title.replaceChildren(
-      ...(card ? [element("b", {}, selected + 1), summary(card.instruction)] : []),
+      ...(card ? [element("b", {}, selected + 1), summary(played.instruction)] : []),
     );
     this.#title.title = card?.instruction ?? "";
     this.#dialogue.textContent = card?.fields.dialogue ?? "";
@@ -78,7 +85,7 @@ export class Stage {
     const card = this.#desk.board.cards[index];
     if (!card?.turn) return this.stop();
     clearTimeout(this.#timer);
-    const seconds = Number(card.fields.duration ?? (card.turn.takes.length ? 0 : 2));
+    const seconds = Number(card.fields.duration ?? (card.turn.takes.length ? 0 : STILL_SECONDS));
     this.#timer = seconds && setTimeout(() => this.#next(), 1000 * seconds);
     this.#desk.select(index);
     this.#video.currentTime = 0;

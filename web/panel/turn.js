@@ -1,5 +1,6 @@
 import { element, iconButton } from "../dom.js";
 import { stillUrl } from "../server.js";
+import { isPending } from "./desk.js";
 import { playAgain, TOOLS } from "./tools.js";
 
 /** The selected turn's tools, takes and words. */
@@ -9,6 +10,7 @@ export class TurnEditor {
   #fields;
   #shownTakes = "";
   #takes = element("div", { className: "animegamer-takes", role: "group", ariaLabel: "Takes" });
+  #remark = element("p", { className: "animegamer-hint" });
   #stale = element(
     "p",
     { className: "animegamer-notice" },
@@ -43,6 +45,7 @@ export class TurnEditor {
         ...buttons,
       ),
       this.#stale,
+      this.#remark,
       this.#takes,
       element("div", { className: "animegamer-fields" }, ...this.#fields.map(({ label }) => label)),
     );
@@ -56,6 +59,8 @@ export class TurnEditor {
       button.ariaDisabled = String(!tool.can(desk)); // unlike `disabled`, it keeps the focus
       if (tool.pressed) button.ariaPressed = String(tool.pressed(desk));
     }
+    const { remark, reason } = (!isPending(desk.card) && desk.card.turn.direction) || {};
+    this.#remark.textContent = [remark, reason].filter(Boolean).join(" ");
     this.#stale.hidden = !(desk.card.stale && desk.editable);
     for (const field of this.#fields) {
       field.input.disabled = !(desk.editable && desk.card.in_script);

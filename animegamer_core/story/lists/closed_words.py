@@ -21,12 +21,12 @@ _IRREGULAR = {
     "ride": "rode",
     "fall": "fell",
 }
-_NEGATION = re.compile(r"not|never|cannot|\w+n't")
-_ASIDES = {"later", "next", "meanwhile", "soon", "again", "afterwards", "but", "so"}
+NEGATION = re.compile(r"not|never|cannot|\w+n't")
+ASIDES = {"later", "next", "meanwhile", "soon", "again", "afterwards", "but", "so"}
 
 
 @dataclass(frozen=True)
-class _Token:
+class Token:
     text: str
     kind: str  # character, outfit, adverb, action, place or time; empty for any other word
     word: str  # as the world spells it
@@ -45,13 +45,13 @@ class ClosedWords:
             "place": vocabulary.places,
             "action": tuple(vocabulary.actions),
         }
-        self._phrases = {
+        self.phrases = {
             tuple(_words(form.casefold())): (kind, word)
             for kind, words in self._known.items()
             for word in words
-            for form in _forms(kind, word)
+            for form in forms_of(kind, word)
         }
-        self._longest = max(map(len, self._phrases), default=1)
+        self._longest = max(map(len, self.phrases), default=1)
 
     def hint(self) -> str:
         kinds = ("character", "action", "place")
@@ -64,15 +64,15 @@ class ClosedWords:
 
     def sentence(self, text: str, before: Said, placed: bool = False) -> Said:
         """`placed` says that the place is given elsewhere, so the sentence's doesn't count."""
-        tokens = self._scan(text)
-        if negation := next((t for t in tokens if _NEGATION.fullmatch(t.text.casefold())), None):
+        tokens = self.scan(text)
+        if negation := next((t for t in tokens if NEGATION.fullmatch(t.text.casefold())), None):
             raise AnimeGamerError(
                 f"{quoted(text)} says {quoted(negation.text)}, and only what happens can be drawn. "
                 "Say what they do instead."
             )
-        verb = _only(_verbs(tokens) or _of("action", tokens), text)
-        place = None if placed else _only(_of("place", tokens), text)
-        adverb, time = (_only(_of(kind, tokens), text) for kind in ("adverb", "time"))
+        verb = _only(verbs_in(tokens) or of_kind("action", tokens), text)
+        place = None if placed else _only(of_kind("place", tokens), text)
+        adverb, time = (_only(of_kind(kind, tokens), text) for kind in ("adverb", "time"))
         character, cast = self._cast(tokens, verb, before)
         used = {token.word for token in (verb, place, adverb, time, *cast) if token}
         unused = [t for t in tokens if t.word not in used and t.text.casefold() not in FILLERS]
@@ -82,12 +82,12 @@ class ClosedWords:
 
     def has_action(self, text: str) -> bool:
         """Whether a sentence of a screenplay is a shot, rather than scenery."""
-        tokens = self._scan(text)
+        tokens = self.scan(text)
         subjects = [t for t in tokens if t.kind == "character" or t.text.casefold() in PRONOUNS]
-        return any(verb.place > subjects[0].place for verb in _verbs(tokens) if subjects)
+        return any(verb.place > subjects[0].place for verb in verbs_in(tokens) if subjects)
 
     def characters(self, text: str) -> Said:
-        tokens = self._scan(text)
+        tokens = self.scan(text)
         character, cast = self._cast(tokens, None, Said())
         strangers = [t for t in tokens if t not in cast and t.text.casefold() not in FILLERS]
         if not character or any(token.text.istitle() for token in strangers):
@@ -95,8 +95,8 @@ class ClosedWords:
         return Said(character, ignored=tuple(token.text for token in strangers))
 
     def setting(self, text: str, needs_place: bool) -> Said:
-        tokens = self._scan(text)
-        place, time = (_only(_of(kind, tokens), text) for kind in ("place", "time"))
+        tokens = self.scan(text)
+        place, time = (_only(of_kind(kind, tokens), text) for kind in ("place", "time"))
         if needs_place and not place:
             raise self._unknown("place", text)
         passed = (t.text for t in tokens if t.kind not in ("place", "time"))
@@ -105,24 +105,24 @@ class ClosedWords:
             place=place.word if place else "", time=time.word if time else "", ignored=ignored
         )
 
-    def _scan(self, text: str) -> list[_Token]:
+    def scan(self, text: str) -> list[Token]:
         written = _words(text)
         words = [word.casefold() for word in written]
         tokens, start = [], 0
         while start < len(words):
             ends = range(min(start + self._longest, len(words)), start, -1)
-            end = next((end for end in ends if tuple(words[start:end]) in self._phrases), start + 1)
-            kind, word = self._phrases.get(tuple(words[start:end]), ("", ""))
+            end = next((end for end in ends if tuple(words[start:end]) in self.phrases), start + 1)
+            kind, word = self.phrases.get(tuple(words[start:end]), ("", ""))
             follows = ("", "", *words[max(start - 2, 0) : start])[-2:]
-            tokens.append(_Token(" ".join(written[start:end]), kind, word, start, follows))
+            tokens.append(Token(" ".join(written[start:end]), kind, word, start, follows))
             start = end
         return tokens
 
     def _cast(
-        self, tokens: list[_Token], verb: _Token | None, before: Said
-    ) -> tuple[str, list[_Token]]:
+        self, tokens: list[Token], verb: Token | None, before: Said
+    ) -> tuple[str, list[Token]]:
         """The Character part, and the tokens that went into it."""
-        names = _of("character", tokens)
+        names = of_kind("character", tokens)
         earlier = [member.name for member in parse_cast(before.character) if member.name]
         implied: list[str] = []
         if verb:
@@ -132,12 +132,14 @@ class ClosedWords:
                 names = subjects  # "Mira waves at Tomo" shows Mira
             elif names and not subjects and len(names) < needed:  # "talks with Tomo"
                 implied = [name for name in earlier if name != names[0].word][:1]
-        outfits = _of("outfit", tokens)
+        outfits = of_kind("outfit", tokens)
         worn = dict.fromkeys([*implied, *(name.word for name in names)], "")
         worn = worn or dict.fromkeys(earlier if outfits else (), "")
         dressed = []
         for outfit in outfits if worn else ():
-            wearers = [name.word for name in _of("character", tokens) if name.place < outfit.place]
+            wearers = [
+                name.word for name in of_kind("character", tokens) if name.place < outfit.place
+            ]
             if (wearer := wearers[-1] if wearers else next(iter(worn))) in worn:
                 worn[wearer] = outfit.word
                 dressed.append(outfit)
@@ -145,13 +147,13 @@ class ClosedWords:
         return character, names + dressed
 
     def _refuse_guesses(
-        self, text: str, unused: list[_Token], verb: _Token | None, named: bool, placed: bool
+        self, text: str, unused: list[Token], verb: Token | None, named: bool, placed: bool
     ) -> None:
         """An unknown word may be passed over, unless it stands where a part is missing."""
         strange = [
             token
             for token in unused
-            if not token.kind and token.text.casefold() not in _ASIDES and token.text[-2:] != "ly"
+            if not token.kind and token.text.casefold() not in ASIDES and token.text[-2:] != "ly"
         ]
         for token in strange:
             if not placed and token.follows in (("in", "the"), ("into", "the"), ("in", "a")):
@@ -185,7 +187,7 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+(?:'\w+)?", unicodedata.normalize("NFKC", text).replace("’", "'"))
 
 
-def _forms(kind: str, word: str) -> list[str]:
+def forms_of(kind: str, word: str) -> list[str]:
     if kind == "action":
         verb, space, rest = word.partition(" ")
         stems = {verb, verb + verb[-1], re.sub("e$", "", verb), re.sub("y$", "i", verb)}
@@ -199,16 +201,16 @@ def _forms(kind: str, word: str) -> list[str]:
     return [word, f"{word}s", f"{word}es"] if kind == "place" else [word]
 
 
-def _of(kind: str, tokens: list[_Token]) -> list[_Token]:
+def of_kind(kind: str, tokens: list[Token]) -> list[Token]:
     return [token for token in tokens if token.kind == kind]
 
 
-def _verbs(tokens: list[_Token]) -> list[_Token]:
+def verbs_in(tokens: list[Token]) -> list[Token]:
     """Without the likes of "the waves"."""
-    return [token for token in _of("action", tokens) if token.follows[-1] not in DETERMINERS]
+    return [token for token in of_kind("action", tokens) if token.follows[-1] not in DETERMINERS]
 
 
-def _only(tokens: list[_Token], text: str) -> _Token | None:
+def _only(tokens: list[Token], text: str) -> Token | None:
     if len(words := list(dict.fromkeys(token.word for token in tokens))) > 1:
         raise AnimeGamerError(
             f"{quoted(text)} has more than one {tokens[0].kind} ({listed(words)}), and a shot "

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ...errors import AnimeGamerError, on_line, quoted
 from ..instruction import has_parts, split_parts, tidy
-from ..script import LEVEL_FIELD
+from ..script import LEVEL_FIELD, TRANSITION_FIELD
 from ..spreadsheet import Sheet
 from ..stats import STAT_NAMES
 from .draft import FIELD_NAME, Draft, checked_fields, completed
@@ -31,7 +31,9 @@ _SPELLINGS = {
     "duration": "duration, duration s, duration sec, duration seconds, length, seconds, 秒, 时长",
     "dialogue": "dialogue, dialog, セリフ, 台词",
     "notes": "notes, note, comment, comments, 備考, 备注",
+    TRANSITION_FIELD: "transition",
     "keys": "keys",
+    "event": "event",
     "lock": "lock",
 }
 _COLUMNS = {

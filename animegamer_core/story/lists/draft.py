@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ...errors import AnimeGamerError, quoted
-from ..script import LEVEL_FIELD, MAX_SEED
+from ..script import CONTINUE, CUT, LEVEL_FIELD, MAX_SEED, TRANSITION_FIELD
 from ..turn import is_turn_id
 
 FIELD_NAME = r"[^\W\d_][\w ]{0,30}?"
@@ -91,7 +91,13 @@ def _lock(text: str) -> str:
     return text.casefold()
 
 
+def _transition(text: str) -> str:
+    """Any other, such as a dissolve, is a note for the editor."""
+    return text.casefold() if text.casefold() in (CUT, CONTINUE) else text
+
+
 _NORMAL_FORMS = {
+    TRANSITION_FIELD: _transition,
     "seed": lambda text: _whole(text, "seed", 0, MAX_SEED),
     LEVEL_FIELD: lambda text: _whole(text, LEVEL_FIELD, 1, 5),
     "duration": _duration,

@@ -7,8 +7,8 @@ from ...errors import AnimeGamerError, quoted
 from ..instruction import FORM, Instruction
 from .said import DETERMINERS, FILLERS, PRONOUNS, Said
 
-_TIMES = "day|night|dawn|dusk|morning|afternoon|evening|sunset|sunrise|noon|midnight"
-_WHEN = re.compile(rf"(?:^|,? )(?:at|by|in the|during the) ({_TIMES})\b,?", re.I)
+TIMES = "day|night|dawn|dusk|morning|afternoon|evening|sunset|sunrise|noon|midnight"
+_WHEN = re.compile(rf"(?:^|,? )(?:at|by|in the|during the) ({TIMES})\b,?", re.I)
 # "On a broom", "at Sosuke" and "in her hand" are no places, and nor is what someone looks at.
 _WHERE = re.compile(r"\b(?:(?:in|inside)(?: the| an?)?|(?:at|on) the) (?!(?:her|his|their) )", re.I)
 _AIMED = re.compile(r"\b(look|star|smil|wav|point|laugh|shout|gaz|glanc|put)\w* (at|on)$", re.I)
@@ -28,7 +28,7 @@ _OUTFIT = re.compile(rf" with .+?(?= {_VERB}(?! (?:\w+s|\w+ly)\b))")
 
 def split_open(instruction: Instruction) -> Said:
     time, place = "", instruction.background
-    if found := re.fullmatch(f"({_TIMES}) (.+)", place, re.I):
+    if found := re.fullmatch(f"({TIMES}) (.+)", place, re.I):
         time, place = found.groups()
     return Said(instruction.character, "", instruction.motion, place, time)
 

@@ -7,10 +7,13 @@ from contextlib import suppress
 
 from ...errors import AnimeGamerError, on_line, quoted
 from ..instruction import PARTS, has_parts, split_parts, tidy
-from ..script import LEVEL_FIELD
+from ..script import LEVEL_FIELD, TRANSITION_FIELD
 from .draft import FIELD_NAME, Draft, checked_fields, completed
 
-USUAL_FIELDS = ("shot", "scene", "camera", "keys", LEVEL_FIELD, "duration", "seed", "lock")
+USUAL_FIELDS = (
+    *("shot", "scene", "camera", TRANSITION_FIELD, "keys", "event"),
+    *(LEVEL_FIELD, "duration", "seed", "lock"),
+)
 PROSE_FIELDS = ("dialogue", "notes")
 MAX_LINE = 20_000
 

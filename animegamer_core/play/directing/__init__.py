@@ -1,0 +1,1 @@
+"""Makes a playable turn of whatever a player types."""

@@ -1,0 +1,117 @@
+"""What the director knows: the people, and the last few turns of a story however long."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ...errors import AnimeGamerError
+from ...story.cast import Cast, names_in
+from ...story.instruction import parse_cast, parse_instruction
+from ...story.lists.closed_words import ClosedWords
+from ...story.lists.open_words import split_open
+from ...story.lists.said import Said
+from ...story.stats import (
+    NAMELESS,
+    Changes,
+    Effect,
+    Event,
+    Rules,
+    Sheet,
+    starting_sheet,
+    update_stats,
+)
+from ...story.story import Story
+from ...story.vocabulary import Vocabulary
+from ...weights.world import World
+
+REMEMBERED_TURNS = 8
+
+_SEXES = {
+    "she": re.compile(r"\b(1?girl|woman|lady|she|her|female|witch|queen|princess)\b", re.I),
+    "he": re.compile(r"\b(1?boy|man|he|his|male|wizard|king|prince)\b", re.I),
+}
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Who there is, and what can be drawn."""
+
+    people: dict[str, str] = field(default_factory=dict)  # with their descriptions
+    vocabulary: Vocabulary | None = None  # None: any words
+
+    @classmethod
+    def of(cls, world: World | None, cast: Cast | None = None) -> "Stage":
+        people, vocabulary = {}, world.lexicon.vocabulary if world else None
+        if world:
+            people = {name: world.spec.descriptions.get(name, "") for name in world.lexicon.cast}
+        for sheet in cast.sheets if cast else ():
+            known = [name for name in people if name.casefold() == sheet.name.casefold()]
+            if known or not vocabulary:
+                name = known[0] if known else sheet.name
+                people[name] = sheet.description or people.get(name, "")
+        return cls(people, vocabulary)
+
+    @cached_property
+    def words(self) -> ClosedWords | None:
+        return ClosedWords(self.vocabulary) if self.vocabulary else None
+
+    def pronoun(self, name: str) -> str:
+        """Empty where the description doesn't say."""
+        text = self.people.get(name) or name  # which may be "the old man"
+        found = [(m.start(), word) for word, sex in _SEXES.items() if (m := sex.search(text))]
+        return min(found)[1] if found else ""
+
+    def said(self, text: str) -> Said:
+        """A turn's parts, as far as they can be told: it may be a free prompt, or a caption."""
+        with suppress(AnimeGamerError):
+            instruction = parse_instruction(text)
+            if self.words:
+                return self.words.split(self.words.vocabulary.resolve(instruction))
+            return split_open(instruction)
+        return Said(" and ".join(names_in(text, self.people)))
+
+
+@dataclass(frozen=True)
+class Memory:
+    turns: tuple[Said, ...] = ()  # oldest first
+    stats: dict[str, Sheet] = field(default_factory=dict)
+    start: Sheet = field(default_factory=starting_sheet)
+    events: tuple[Event, ...] = ()  # that the last turn fired
+
+    @classmethod
+    def of(cls, story: Story, stage: Stage) -> "Memory":
+        if not (turns := story.turns(REMEMBERED_TURNS)):
+            return cls(start=story.start)
+        said, stats = tuple(stage.said(turn.instruction) for turn in turns), turns[-1].stats
+        named = {owner: sheet for owner, sheet in stats.owners.items() if owner != NAMELESS}
+        return cls(said, named, story.start, stats.events)
+
+    def after(self, turn: Said, changes: Changes) -> "Memory":
+        effect = Effect(changes, tuple(cast_of(turn)) or (NAMELESS,))
+        stats = update_stats(self.stats, self.start, effect, Rules()).owners
+        return Memory((*self.turns, turn)[-REMEMBERED_TURNS:], stats, self.start)
+
+    @property
+    def last(self) -> Said:
+        """With what it leaves out taken from the turns before."""
+        whole = Said()
+        for turn in self.turns:
+            whole = turn.after(whole)
+        return whole
+
+    def people(self, stage: Stage) -> list[str]:
+        """Everyone, the most recently seen first."""
+        seen = [name for turn in reversed(self.turns) for name in cast_of(turn)]
+        everyone = dict.fromkeys([*seen, *stage.people, *self.stats])
+        return [name for name in everyone if name in stage.people or not stage.vocabulary]
+
+    def place_before(self) -> str:
+        """Where 'back' is."""
+        places: Iterable[str] = (turn.place for turn in reversed(self.turns))
+        return next((place for place in places if place not in ("", self.last.place)), "")
+
+
+def cast_of(said: Said) -> list[str]:
+    return [member.name for member in parse_cast(said.character) if member.name]

@@ -1,0 +1,145 @@
+"""All that the director asks of its language model. The examples name no world's words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+
+from ...story.stats import Changes
+from .language import LanguageModel, Question
+
+_MEANINGS = """"Ben takes a dip in the lake" means to swim.
+"she skims a novel by the fire" means to read.
+"Ana belts out a ballad on stage" means to sing.
+"he fixes up a stew" means to cook.
+"Ben and Ana scrub the deck" means to clean.
+"Ana scales the old tower" means to climb.
+"""
+_LOCATIONS = """Copy the word that names the location, or write none.
+Line: Ben takes a dip in the lake
+Location: lake
+Line: she skims a novel
+Location: none
+Line: Ana sings among the tall pines
+Location: pines
+Line: he waves his arms and has a biscuit
+Location: none
+Line: Ben heads to the library for a rest
+Location: library
+Line: she goes off to sleep
+Location: none
+"""
+_SEQUELS = """Each story goes on with something new.
+Story: Ben reads in the library. Ben cooks at home. Ben is bored.
+Next, Ben goes off to swim.
+Story: Ana climbs the tower. Ana sings on the roof. Ana is tired.
+Next, Ana goes off to rest.
+"""
+_DETAILS = """Each shot of an anime gets one sentence about its light and scenery.
+Shot: Ben swims in the lake at dawn.
+Look: Pale mist drifts over the water, and ripples catch the first light.
+Shot: Ana reads in the library.
+Look: Dust floats in warm sunbeams between the tall shelves.
+"""
+_NOWHERE, _NOWHERE_HANDICAP = "none", 0.6
+
+
+@dataclass(frozen=True)
+class _Scale:
+    link: str  # between a deed and its verdict
+    values: dict[str, float]  # of each verdict
+    examples: dict[str, str]
+
+    def rating(self, model: LanguageModel, deed: str) -> int:
+        """The mean under the model's odds, so doubt gives a middling answer."""
+        examples = "".join(f'"{d}"{self.link} {verdict}.\n' for d, verdict in self.examples.items())
+        scores = model.scores(Question(examples, f'"{deed}"{self.link}'), tuple(self.values))
+        return round(float(scores.exp() @ torch.tensor(list(self.values.values())).float()))
+
+
+_STAMINA = _Scale(
+    " leaves you",
+    {"exhausted": -5, "unchanged": 0, "refreshed": 2.5},  # models are quick to say 'refreshed'
+    {
+        **{"lift heavy boxes": "exhausted", "take a nap": "refreshed", "nod": "unchanged"},
+        **{"have some soup": "refreshed", "climb a hill": "exhausted", "say hello": "unchanged"},
+    },
+)
+_SOCIAL = _Scale(
+    " is for",
+    {"yourself": -1.5, "friends": 5},
+    {
+        **{"lift heavy boxes": "yourself", "gossip": "friends", "take a nap": "yourself"},
+        **{"greet a neighbour": "friends", "swim": "yourself"},
+    },
+)
+_ENTERTAINMENT = _Scale(
+    " is a",
+    {"chore": -3, "routine": -0.5, "thrill": 4},
+    {
+        **{"lift heavy boxes": "chore", "ride a sledge": "thrill", "take a nap": "routine"},
+        **{"play the guitar": "thrill", "have some soup": "routine", "sweep the yard": "chore"},
+    },
+)
+_PACE = _Scale(
+    ":",
+    {"still": 1, "slow": 2, "steady": 3, "fast": 4, "wild": 5},
+    {
+        **{"take a nap": "still", "race down a hill": "wild", "have some soup": "slow"},
+        **{"sweep the yard": "steady", "chase a thief": "fast", "sit and think": "still"},
+    },
+)
+
+
+def action_meant(model: LanguageModel, command: str, actions: Sequence[str]) -> str:
+    """Half of the model's own liking for each word is taken off, or the commonest would win."""
+    examples = f"Name each action with the closest of: {', '.join(actions)}.\n{_MEANINGS}"
+
+    def scores(text: str) -> torch.Tensor:
+        return model.scores(Question(examples, f'"{text}" means to'), tuple(actions))
+
+    liking = (scores("Sam does something") + scores("she does it")) / 2
+    return actions[int((scores(command) - liking / 2).argmax())]
+
+
+def location_word(model: LanguageModel, command: str, words: Sequence[str]) -> str:
+    """Which of the words says where it happens, if any does."""
+    answers = (*dict.fromkeys(word for word in words if word != _NOWHERE), _NOWHERE)
+    scores = model.scores(Question(_LOCATIONS, f"Line: {command}\nLocation:"), answers).tolist()
+    scores[-1] -= _NOWHERE_HANDICAP
+    return (*answers[:-1], "")[scores.index(max(scores))]
+
+
+def nearest(model: LanguageModel, word: str, kind: str, known: Sequence[str]) -> str:
+    examples = f"Name each {kind} with the closest {kind} from this list: {', '.join(known)}.\n"
+    examples += "".join(f'"{each}" is closest to the {each}.\n' for each in known[:8])
+
+    def scores(text: str) -> torch.Tensor:
+        return model.scores(Question(examples, f'"{text}" is closest to the'), tuple(known))
+
+    return known[int((scores(word) - scores("something")).argmax())]
+
+
+def changes_of(model: LanguageModel, deed: str) -> Changes:
+    return Changes(*(scale.rating(model, deed) for scale in (_STAMINA, _SOCIAL, _ENTERTAINMENT)))
+
+
+def level_of(model: LanguageModel, deed: str) -> int:
+    return _PACE.rating(model, deed)
+
+
+def ranked_sequels(model: LanguageModel, story: str, who: str, actions: Sequence[str]) -> list[str]:
+    order = model.scores(_sequel(story, who), tuple(actions)).argsort(descending=True)
+    return [actions[index] for index in order.tolist()]
+
+
+def sequel(model: LanguageModel, story: str, who: str) -> str:
+    return model.write(_sequel(story, who), most_tokens=8)
+
+
+def detail(model: LanguageModel, shot: str) -> str:
+    return model.write(Question(_DETAILS, f"Shot: {shot}.\nLook:"), most_tokens=28)
+
+
+def _sequel(story: str, who: str) -> Question:
+    return Question(_SEQUELS, f"Story: {story}\nNext, {who} goes off to")

@@ -1,0 +1,33 @@
+"""What a director makes of a player's words."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from .instruction import parse_instruction
+from .script import Line, Script
+from .stats import Changes, Effect
+
+AUTOPLAY = "Life goes on"  # the command that leaves the turn to the director
+MAX_AUTOPLAY = 1000
+
+
+@dataclass(frozen=True)
+class Direction:
+    instruction: str
+    motion: Annotated[int, Field(ge=1, le=5)]
+    changes: Changes
+    reason: str
+    prose: str  # a prompt for another video model
+    moves: tuple[str, ...]  # commands that could come next
+    remark: str = ""  # what couldn't be played as it was asked
+
+    @property
+    def effect(self) -> Effect:
+        played = parse_instruction(self.instruction)
+        return Effect(self.changes, played.names, played.motion)
+
+
+def autoplay_lines(count: int) -> Script:
+    return (Line(AUTOPLAY),) * count

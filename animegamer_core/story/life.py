@@ -1,0 +1,135 @@
+"""A user's own stats, and the events that fire when a stat crosses a threshold."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+
+from ..errors import AnimeGamerError, listed, on_line, quoted
+from .instruction import tidy
+from .lists.closed_words import forms_of
+from .lists.typed import is_comment, split_lines
+from .stats import HIGHEST, STAT_NAMES, Event, Sheet, Stats, bounded
+from .text_files import read_text
+
+MAX_LENGTH = 20_000
+MAX_STATS = 12
+EXAMPLE = "hunger starts at 20\nhunger +15 each turn\nhunger -60 on eat\nwhen hunger above 70: eats"
+
+_STAT = r"(?P<stat>[^\W\d_]\w{0,23}(?: [^\W\d_]\w{0,15})??)"
+_START = re.compile(rf"{_STAT}(?: starts at | ?= ?)(?P<number>\d{{1,9}})", re.I)
+_SHIFT = re.compile(
+    rf"{_STAT} ?(?P<sign>[+-]) ?(?P<number>\d{{1,9}}) (?:(?:each|every|per) turn|on (?P<deed>.+))",
+    re.I,
+)
+_TRIGGER = re.compile(
+    rf"(?:when|if) {_STAT}(?: is)? ?(?P<side>above|over|>|below|under|<) ?(?P<number>\d{{1,9}})"
+    r" ?[:,] ?(?P<event>.+)",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class Shift:
+    stat: str
+    amount: int
+    deed: str  # empty for every turn
+
+    def applies(self, action: str) -> bool:
+        if not self.deed:
+            return True
+        spellings = "|".join(map(re.escape, forms_of("action", self.deed)))
+        return re.search(rf"\b({spellings})\b", action, re.I) is not None
+
+
+@dataclass(frozen=True)
+class Trigger:
+    stat: str
+    above: bool
+    threshold: int
+    event: str
+
+    def holds(self, sheet: Sheet) -> bool:
+        value = sheet.get(self.stat, self.threshold)
+        return value > self.threshold if self.above else value < self.threshold
+
+    def fired(self, owner: str) -> Event:
+        """'eats' is what the owner does. 'It rains', with its capital, is a whole sentence."""
+        return Event(owner, self.event if self.event[0].isupper() else f"{owner} {self.event}")
+
+
+@dataclass
+class Life:
+    starts: Sheet = field(default_factory=dict)
+    shifts: list[Shift] = field(default_factory=list)
+    triggers: list[Trigger] = field(default_factory=list)
+
+
+def with_life(stats: Stats, before: dict[str, Sheet]) -> Stats:
+    """Applies the user's rules to those who were in the turn."""
+    life, effect = parse_life(stats.rules.life), stats.effect
+    assert effect
+    present = {name.casefold() for name in effect.cast}
+    owners, events = dict(stats.owners), list[Event]()
+    for owner in (name for name in owners if name.casefold() in present):
+        sheet = owners[owner] | {n: v for n, v in life.starts.items() if n not in owners[owner]}
+        for shift in life.shifts:
+            sheet[shift.stat] += shift.amount * shift.applies(effect.action)
+        owners[owner] = sheet = {name: bounded(value) for name, value in sheet.items()}
+        crossed = (t for t in life.triggers if t.holds(sheet) > t.holds(before.get(owner, {})))
+        events += (trigger.fired(owner) for trigger in crossed)
+    return replace(stats, owners=owners, events=tuple(dict.fromkeys(events)))
+
+
+def read_life(path: Path) -> str:
+    return checked_life(read_text(path, 10**6).text)
+
+
+def checked_life(text: str) -> str:
+    """Without comments, so that editing one changes no turn."""
+    parse_life(text)
+    return "\n".join(tidy(line) for line in split_lines(text) if not is_comment(line))
+
+
+@lru_cache(maxsize=8)
+def parse_life(text: str) -> Life:
+    if len(text) > MAX_LENGTH:
+        raise AnimeGamerError(f"The rules are over {MAX_LENGTH:,} characters. Shorten them.")
+    life, uses = Life(), {}
+    for number, line in enumerate(split_lines(text), start=1):
+        if not is_comment(line):
+            with on_line(number):
+                uses[number] = _add_rule(life, line)
+    for number, stat in uses.items():
+        if stat not in (known := (*STAT_NAMES, *life.starts)):
+            raise AnimeGamerError(
+                f"Line {number}: there is no stat {quoted(stat)}. Use one of {listed(known, 20)}, "
+                f"or add the line '{stat} starts at 50'."
+            )
+    return life
+
+
+def _add_rule(life: Life, line: str) -> str:
+    """Gives the stat that it is about."""
+    rule = re.sub("[−–]", "-", unicodedata.normalize("NFKC", tidy(line))).rstrip(".。")
+    if not (found := _TRIGGER.fullmatch(rule) or _START.fullmatch(rule) or _SHIFT.fullmatch(rule)):
+        examples = listed(map(repr, EXAMPLE.splitlines()))
+        raise AnimeGamerError(f"Can't read the rule {quoted(rule)}. Rules look like: {examples}.")
+    stat, number = found["stat"].casefold(), int(found["number"])
+    if number > HIGHEST:
+        raise AnimeGamerError(f"{number} is too much for a stat. Use 0 to {HIGHEST}.")
+    if found.re is _TRIGGER:
+        above = found["side"].casefold() in ("above", "over", ">")
+        life.triggers.append(Trigger(stat, above, number, found["event"]))
+    elif found.re is _SHIFT:
+        amount = -number if found["sign"] == "-" else number
+        life.shifts.append(Shift(stat, amount, (found["deed"] or "").casefold()))
+    elif stat in (*STAT_NAMES, *life.starts):
+        where = "on the Story node" if stat in STAT_NAMES else "above"
+        raise AnimeGamerError(f"The start of {quoted(stat)} is set {where}. Remove this line.")
+    elif len(life.starts) == MAX_STATS:
+        raise AnimeGamerError(f"There can be {MAX_STATS} stats of your own. Remove one.")
+    else:
+        life.starts[stat] = number
+    return stat

@@ -1,0 +1,41 @@
+"""100 turns of autoplay on the starter, from choosing each to saving its clip.
+
+From the repository's root: python -m benchmarks.autoplay [DIRECTOR]
+"""
+
+import sys
+import time
+from itertools import groupby
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+
+import torch
+
+from animegamer_core.play.directing.director import Director
+from animegamer_core.play.directing.language import SMALL_MODEL, LanguageModel
+from animegamer_core.play.directing.memory import Stage
+from animegamer_core.play.local import LocalRuntime
+from animegamer_core.play.player import Settings, play_script
+from animegamer_core.story.direction import autoplay_lines
+from animegamer_core.story.stats import Rules
+from animegamer_core.story.story import Story
+from animegamer_core.weights.world import STARTER_FOLDER, World
+
+if __name__ == "__main__":
+    world, cpu = World.open(STARTER_FOLDER), torch.device("cpu")
+    director = Director(Stage.of(world), LanguageModel((*sys.argv[1:], SMALL_MODEL)[0], cpu))
+    settings = Settings(quality="draft", rules=Rules(idle_decay=3), director=director)
+    turns, seconds, clock = [], [], time.process_time()
+    with TemporaryDirectory() as name:
+        story = Story(Path(name))
+        for played in play_script(world, story, autoplay_lines(100), settings, LocalRuntime(cpu)):
+            turns.append(played.turn)
+            seconds.append(time.process_time() - clock)
+            clock += seconds[-1]
+    lowest = min(v for turn in turns for sheet in turn.stats.owners.values() for v in sheet.values())
+    runs = (len(list(run)) for _, run in groupby(turn.instruction for turn in turns))
+    print(f"Lowest stat: {lowest}. Longest run of one instruction: {max(runs)}.")
+    print(f"Different instructions: {len({turn.instruction for turn in turns})}.")
+    for first in range(0, 100, 20):
+        print(f"Turns {first + 1} to {first + 20}: {fmean(seconds[first : first + 20]):.2f} CPU s")

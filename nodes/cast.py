@@ -1,0 +1,221 @@
+"""Nodes that bring a cast to any image or video model."""
+
+import logging
+from typing import Any
+
+import folder_paths
+from comfy.model_patcher import ModelPatcher
+from comfy_api.latest import io
+from torch import Tensor
+
+from ..animegamer_core.errors import AnimeGamerError, listed
+from ..animegamer_core.story import cast as core
+from ..animegamer_core.story.instruction import checked_name
+from ..animegamer_core.story.story import Story
+from .host import cast_loras, folders, views
+from .host.conditioning import Conditioning
+from .sockets import CAST, CATEGORY, NONE, long_text, story_input
+
+OTHER_MODELS = f"{CATEGORY}/other models"
+FAMILIES = (
+    *("Wan 2.2 high noise", "Wan 2.2 low noise", "Wan 2.2 5B", "Wan 2.1", "LTX", "Hunyuan Video"),
+    *("SDXL", "SD 1.5", "Flux", "Qwen Image", "other"),
+)
+_MOST_REGIONS = 3
+
+
+def _family_input(tooltip: str) -> io.Input:
+    return io.Combo.Input("family", list(FAMILIES), tooltip=tooltip)
+
+
+def _strength(name: str, tooltip: str) -> io.Input:
+    return io.Float.Input(name, default=1.0, min=-10, max=10, step=0.05, tooltip=tooltip)
+
+
+def _turn_inputs() -> list[io.Input]:
+    return [
+        CAST.Input("cast", tooltip="From the last Cast Sheet or Cast LoRA."),
+        story_input(),
+        io.String.Input(
+            "text", force_input=True, tooltip="The turn's line, or a director's prose."
+        ),
+        _family_input("This model's. LoRAs for other families are left out."),
+        io.String.Input("style", default="", tooltip="Words to end every prompt with."),
+    ]
+
+
+def _prompt(text: str, sheets: list[core.CastSheet], style: str) -> str:
+    return f"{core.described(text.strip(), sheets)} {style.strip()}".strip()
+
+
+def _report(sheets: list[core.CastSheet], family: str) -> list[str]:
+    def loras(sheet: core.CastSheet) -> str:
+        files = (f"{lora.file} × {lora.model_strength:g}" for lora in sheet.loras_for(family))
+        return f"{sheet.name}: {listed(files) or f'no LoRA for {family}'}"
+
+    headline = listed(sheet.name for sheet in sheets) or "This turn names no one in the cast"
+    return [headline, *map(loras, sheets)]
+
+
+class CastSheet(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerCastSheet",
+            "Cast Sheet",
+            OTHER_MODELS,
+            description="Describes a character. Chain one for each of the cast.",
+            inputs=[
+                io.String.Input("name", default="", tooltip="What the script calls them."),
+                long_text("description", "How they look. 'Girl' or 'boy' tells who 'she' can be."),
+                io.String.Input("trigger_words", default="", tooltip="That their LoRAs need."),
+                CAST.Input("cast", optional=True, tooltip="The cast so far."),
+                io.Image.Input(
+                    "picture", optional=True, tooltip="For Start Frame, in a new scene."
+                ),
+            ],
+            outputs=[CAST.Output("cast", "cast", "With this character added.")],
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        name: str,
+        description: str,
+        trigger_words: str,
+        cast: core.Cast | None = None,
+        picture: Tensor | None = None,
+    ) -> io.NodeOutput:
+        looks, words = (
+            " ".join(text.split()).strip(" ,.") for text in (description, trigger_words)
+        )
+        sheet = core.CastSheet(checked_name(name), looks, words, picture)
+        return io.NodeOutput((cast or core.Cast()).with_sheet(sheet))
+
+
+class CastLora(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerCastLora",
+            "Cast LoRA",
+            OTHER_MODELS,
+            description="Gives a LoRA to the character of the Cast Sheet before it.",
+            inputs=[
+                CAST.Input("cast", tooltip="From that character's Cast Sheet, or their last LoRA."),
+                io.Combo.Input(
+                    "file",
+                    [NONE, *folder_paths.get_filename_list("loras")],
+                    tooltip="A file in models/loras.",
+                ),
+                _family_input("The models that it is for. Wan 2.2 takes one for each noise level."),
+                _strength("model_strength", "How much it changes the model."),
+                _strength("clip_strength", "How much it changes the text encoder, if at all."),
+            ],
+            outputs=[CAST.Output("cast", "cast", "With the LoRA added.")],
+        )
+
+    @classmethod
+    def validate_inputs(cls, file: str | None = None) -> bool:
+        return True  # `execute` explains a missing file, and takes either kind of slash
+
+    @classmethod
+    def execute(
+        cls, cast: core.Cast, file: str, family: str, model_strength: float, clip_strength: float
+    ) -> io.NodeOutput:
+        if file == NONE:
+            return io.NodeOutput(cast)
+        folders.lora_file(file)  # so that a missing one stops the run before any turn is drawn
+        return io.NodeOutput(cast.with_lora(core.Lora(family, file, model_strength, clip_strength)))
+
+
+class ApplyCast(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerApplyCast",
+            "Apply Cast",
+            OTHER_MODELS,
+            description="Applies just the LoRAs of those in this turn, and adds their words to "
+            "the prompt.",
+            inputs=[
+                io.Model.Input("model", tooltip="Any model."),
+                *_turn_inputs(),
+                io.Clip.Input("clip", optional=True, tooltip="Its text encoder."),
+            ],
+            outputs=[
+                io.Model.Output("model", "model", "With this turn's LoRAs."),
+                io.Clip.Output("clip", "clip", "Likewise."),
+                io.String.Output("prompt", "prompt", "With trigger words and descriptions."),
+            ],
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        model: ModelPatcher,
+        cast: core.Cast,
+        story: Story,
+        text: str,
+        family: str,
+        style: str,
+        clip: Any = None,
+    ) -> io.NodeOutput:
+        sheets = cast.in_turn(story, text)
+        for lora in dict.fromkeys(lora for sheet in sheets for lora in sheet.loras_for(family)):
+            model, clip = cast_loras.with_lora(model, clip, lora)
+        lines = _report(sheets, family)
+        if sum(bool(sheet.loras_for(family)) for sheet in sheets) > 1:
+            lines.insert(1, "Their LoRAs cover the whole frame, so faces may blend.")
+            logging.warning("AnimeGamer: %s. %s", *lines[:2])
+        return io.NodeOutput(model, clip, _prompt(text, sheets, style), ui=views.notes(lines))
+
+
+class CastRegions(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerCastRegions",
+            "Cast Regions",
+            OTHER_MODELS,
+            description="For stills: gives each of up to three characters a column of the "
+            "picture, with their own prompt and LoRAs.",
+            inputs=[
+                io.Clip.Input("clip", tooltip="The model's text encoder, with no cast applied."),
+                io.Conditioning.Input("negative", tooltip="What the picture should avoid."),
+                *_turn_inputs(),
+            ],
+            outputs=[
+                io.Conditioning.Output("positive", "positive", "For the sampler."),
+                io.Conditioning.Output("negative", "negative", "Likewise."),
+            ],
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        clip: Any,
+        negative: Conditioning,
+        cast: core.Cast,
+        story: Story,
+        text: str,
+        family: str,
+        style: str,
+    ) -> io.NodeOutput:
+        sheets = cast.in_turn(story, text)
+        if len(sheets) > _MOST_REGIONS:
+            raise AnimeGamerError(
+                f"This turn has {listed(sheet.name for sheet in sheets)}, and a picture has room "
+                f"for {_MOST_REGIONS} regions. Name fewer, or use Apply Cast."
+            )
+        positives, negatives = [], []
+        for index, sheet in enumerate(sheets):
+            own = _prompt(core.without_looks(text, sheets), [sheet], style)
+            loras = sheet.loras_for(family)
+            toward, away = cast_loras.in_column(clip, own, negative, loras, index, len(sheets))
+            positives += toward
+            negatives += away
+        positive = positives or cast_loras.encode(clip, _prompt(text, [], style))
+        return io.NodeOutput(
+            positive, negatives or negative, ui=views.notes(_report(sheets, family))
+        )

@@ -1,0 +1,114 @@
+"""Nodes that give an image-to-video model the picture to begin a turn with."""
+
+from comfy_api.latest import io
+from torch import Tensor
+
+from ..animegamer_core.errors import AnimeGamerError, quoted
+from ..animegamer_core.media.pictures import match_colours
+from ..animegamer_core.story.cast import Cast
+from ..animegamer_core.story.continuity import scene_so_far
+from ..animegamer_core.story.story import LATEST, Story
+from ..animegamer_core.story.turn import turn_number
+from .cast import OTHER_MODELS
+from .host import folders, videos
+from .sockets import CAST, story_input
+
+
+class StartFrame(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerStartFrame",
+            "Start Frame",
+            OTHER_MODELS,
+            description="The last frame of the turn before, or the lead's picture in a new scene.",
+            inputs=[
+                story_input(),
+                io.String.Input("text", force_input=True, tooltip="The turn's line."),
+                io.Float.Input(
+                    "colour_match",
+                    default=0.0,
+                    min=0,
+                    max=1,
+                    step=0.05,
+                    tooltip="Pulls the colours back to the scene's first frame, against drift.",
+                ),
+                CAST.Input("cast", optional=True, tooltip="Cast sheets, with their pictures."),
+                io.Image.Input(
+                    "otherwise", optional=True, tooltip="For a new scene whose lead has no picture."
+                ),
+            ],
+            outputs=[
+                io.Image.Output("image", "image", "For the video model's start image."),
+                io.Boolean.Output("new_scene", "new_scene", "Whether this turn opens a scene."),
+            ],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, **inputs: object) -> str:
+        return folders.unique_name()  # another take may have been picked
+
+    @classmethod
+    def execute(
+        cls,
+        story: Story,
+        text: str,
+        colour_match: float,
+        cast: Cast | None = None,
+        otherwise: Tensor | None = None,
+    ) -> io.NodeOutput:
+        cast = cast or Cast()
+        takes = [story.store.path(t.take.file) for t in scene_so_far(story, text, cast) if t.take]
+        if takes:
+            last = videos.take_as_image(takes[-1], "last")
+            if colour_match:
+                last = match_colours(last, videos.take_as_image(takes[0], "first"), colour_match)
+            return io.NodeOutput(last, False)
+        leads = cast.in_turn(story, text)[:1]
+        pictures = [*(sheet.picture for sheet in leads), otherwise]
+        if (picture := next((each for each in pictures if each is not None), None)) is None:
+            where = f"{leads[0].name}'s Cast Sheet, or to " if leads else ""
+            raise AnimeGamerError(
+                f"{quoted(text)} opens a scene, and there is no picture to start from. Connect "
+                f"one to {where}Start Frame's 'otherwise'."
+            )
+        return io.NodeOutput(picture[:1], True)
+
+
+class PickedStill(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerPickedStill",
+            "Picked Still",
+            OTHER_MODELS,
+            description="The picture that another story has for this turn, to animate it.",
+            inputs=[
+                story_input(),
+                io.String.Input("stills", default="my stills", tooltip="The other story's name."),
+            ],
+            outputs=[io.Image.Output("image", "image", "For the video model's start image.")],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, **inputs: object) -> str:
+        return folders.unique_name()  # another take may have been picked
+
+    @classmethod
+    def execute(cls, story: Story, stills: str) -> io.NodeOutput:
+        source = Story.open(folders.story(stills), LATEST)
+        if source.folder == story.folder:
+            raise AnimeGamerError(
+                "The clips would replace the stills. Name this story differently."
+            )
+        shot = story.cue.line.fields.get("shot", "") if story.cue else ""
+        turns = source.turns()
+        wanted = shot or str(turn_number(story.head) + 1)
+        numbered = [turn for turn in turns if shot and turn.fields.get("shot") == shot]
+        found = next(iter(numbered or [t for t in turns if str(t.number) == wanted]), None)
+        if not (found and found.take):
+            raise AnimeGamerError(
+                f"The story {quoted(stills)} has no still {quoted(wanted)}: it has {len(turns)} "
+                "turns. Draw it there first, or end this line with another's number: '; Shot: 1'."
+            )
+        return io.NodeOutput(videos.take_as_image(source.store.path(found.take.file), "first"))

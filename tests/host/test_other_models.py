@@ -1,0 +1,206 @@
+"""Casts and start frames, on a random checkpoint that ComfyUI loads and samples by itself."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from safetensors.torch import load_file
+
+from animegamer_core.media.video import read_video
+from animegamer_core.story.story import Story
+from animegamer_core.storyboard.export import FORMATS
+from animegamer_core.storyboard.reel import Reel
+from tests.host.graphs import bare_loop, changed, node, ours
+from tests.host.page import BORROWED
+from tests.host.panel import Panel
+from tests.host.server import COMFYUI, PACK
+
+TURN = {"cast": ["cast", 0], "story": ["open", 1], "text": ["open", 2], "family": "SD 1.5"}
+STRENGTHS = {"ana": 1.0, "ben": 0.5}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def files(host):
+    script = Path(__file__).with_name("tiny_checkpoint.py")
+    subprocess.run([sys.executable, script, host.base / "models"], cwd=COMFYUI, check=True)
+    for seed, name in enumerate(STRENGTHS):
+        pixels = np.random.default_rng(seed).integers(0, 255, (64, 96, 3), np.uint8)
+        Image.fromarray(pixels).save(host.base / f"input/{name}.png")
+
+
+def sampled(image, seed=("open", 4), model=("checkpoint", 0), clip=("checkpoint", 1), text=""):
+    settings = {"steps": 1, "cfg": 2.0, "sampler_name": "euler", "scheduler": "simple"}
+    prompts = {"positive": ["positive", 0], "negative": ["negative", 0]}
+    return {
+        "checkpoint": node("CheckpointLoaderSimple", ckpt_name="tiny.safetensors"),
+        "positive": node("CLIPTextEncode", clip=clip, text=text),
+        "negative": node("CLIPTextEncode", clip=["checkpoint", 1], text="blurry"),
+        "encode": node("VAEEncode", pixels=image, vae=["checkpoint", 2]),
+        "sample": node(
+            "KSampler",
+            **settings | prompts,
+            model=model,
+            latent_image=["encode", 0],
+            seed=seed,
+            denoise=0.5,
+        ),
+        "latents": node("SaveLatent", samples=["sample", 0], filename_prefix="latents"),
+    }
+
+
+def lora(cast, file, family="SD 1.5"):
+    strengths = {"model_strength": STRENGTHS.get(file, 1.0), "clip_strength": 1.0}
+    return ours("CastLora", cast=[cast, 0], file=f"{file}.safetensors", family=family, **strengths)
+
+
+def cast_loop(name, lines):
+    def sheet(who, looks, **more):
+        words = {"description": looks, "trigger_words": f"{who}_v1", "picture": [who, 0]}
+        return ours("CastSheet", name=who.title(), **words, **more)
+
+    body = sampled(["start", 0], model=["apply", 0], clip=["apply", 1], text=["apply", 2])
+    return changed(bare_loop(name, lines), "record", image=["frames", 0]) | {
+        **body,
+        **{who: node("LoadImage", image=f"{who}.png") for who in STRENGTHS},
+        "ana sheet": sheet("ana", "a girl"),
+        "ana lora": lora("ana sheet", "ana"),
+        "wan lora": lora("ana lora", "misfit", "Wan 2.2 high noise"),
+        "ben sheet": sheet("ben", "a boy", cast=["wan lora", 0]),
+        "cast": lora("ben sheet", "ben"),
+        "apply": ours(
+            "ApplyCast", **TURN, model=["checkpoint", 0], clip=["checkpoint", 1], style=""
+        ),
+        "start": ours(
+            "StartFrame", story=["open", 1], text=["open", 2], cast=["cast", 0], colour_match=0
+        ),
+        "shown": node("PreviewImage", images=["start", 0]),
+        "frames": node("VAEDecode", samples=["sample", 0], vae=["checkpoint", 2]),
+    }
+
+
+def latents(host, result):
+    return [load_file(host.clip(f))["latent_tensor"] for f in result.shown("latents", "latents")]
+
+
+def by_stock_nodes(host, picture, loras, prompt):
+    model, graph = ["checkpoint", 0], {"load": node("LoadImage", image=picture)}
+    for who in loras:
+        strength = {"lora_name": f"{who}.safetensors", "strength_model": STRENGTHS[who]}
+        graph[who], model = node("LoraLoaderModelOnly", model=model, **strength), [who, 0]
+    return latents(host, host.run(graph | sampled(["load", 0], 7, model, text=prompt)))[0]
+
+
+def test_each_turn_gets_its_own_loras_and_start_frame(host, name):
+    turns = {
+        "Ana waves": (["ana"], "ana_v1, Ana waves. Ana: a girl."),
+        "she sits": (["ana"], "ana_v1, she sits. Ana: a girl."),
+        "Ben arrives": (["ben"], "ben_v1, Ben arrives. Ben: a boy."),
+        "Ben hugs Ana": (["ben", "ana"], "ben_v1, ana_v1, Ben hugs Ana. Ben: a boy. Ana: a girl."),
+        "A banana falls": ([], "A banana falls"),
+    }
+    result = host.run(cast_loop(name, [f"{line}; Seed: 7" for line in turns]))
+    saved = Story.open(host.story_folder(name), "latest")
+    starts = [np.array(Image.open(host.clip(shown))) for shown in result.shown("shown", "images")]
+    endings = [read_video(saved.store.path(turn.take.file))[-1] for turn in saved.turns()]
+    ana, ben = (np.array(Image.open(host.base / f"input/{who}.png")) for who in STRENGTHS)
+    np.testing.assert_array_equal(starts, [ana, endings[0], ben, endings[2], endings[3]])
+
+    drawn = latents(host, result)
+    for number, (loras, prompt) in enumerate(turns.values()):
+        Image.fromarray(starts[number]).save(host.base / f"input/start {number}.png")
+        stock = by_stock_nodes(host, f"start {number}.png", loras, prompt)
+        torch.testing.assert_close(drawn[number], stock, atol=1e-4, rtol=0)
+    plain = by_stock_nodes(host, "ana.png", [], turns["Ana waves"][1])
+    assert (drawn[0] - plain).abs().max() > 0.01
+    notes = [" ".join(each["lines"]) for each in result.shown("apply", "animegamer_notes")]
+    assert ["faces may blend" in each for each in notes] == [False, False, False, True, False]
+
+
+def test_a_region_has_only_its_own_characters_lora_and_words(host, name):
+    graph = cast_loop(name, ["Ana meets Ben; Seed: 7"])
+    graph["apply"] = ours(
+        "CastRegions", **TURN, clip=["checkpoint", 1], negative=["negative", 0], style=""
+    )
+    del graph["positive"]
+    prompts = {"positive": ["apply", 0], "negative": ["apply", 1]}
+    (drawn,) = latents(host, host.run(changed(graph, "sample", model=["checkpoint", 0], **prompts)))
+    left, right = (
+        by_stock_nodes(host, "ana.png", [who], f"{who}_v1, Ana meets Ben. {who.title()}: {looks}.")
+        for who, looks in (("ana", "a girl"), ("ben", "a boy"))
+    )
+    assert (left - right).abs().max() > 0.01
+    wanted = torch.cat([left[..., :6], right[..., 6:]], dim=-1)
+    torch.testing.assert_close(drawn, wanted, atol=2e-3, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("identifier", "inputs", "message"),
+    [
+        ("ana lora", {"file": "misfit.safetensors"}, "fits no layer of this model"),
+        ("ana lora", {"file": "../checkpoints/tiny.safetensors"}, "There is no LoRA"),
+        ("ben sheet", {"name": "ANA"}, "two cast sheets"),
+        ("script", {"text": "A storm breaks"}, "no picture to start from"),
+    ],
+    ids=["misfit", "outside", "twice", "no picture"],
+)
+def test_a_mistake_in_the_cast_is_explained(host, name, identifier, inputs, message):
+    assert message in host.run(changed(cast_loop(name, ["Ana waves"]), identifier, **inputs)).error
+
+
+def test_stills_play_in_the_panel_export_and_start_clips(comfy, host, name, tmp_path):
+    comfy.open_template("AnimeGamer SDXL - Still panels")
+    comfy.set("Story", "name", name)
+    comfy.set("Script", "text", "Kiko meets Tomo")
+    comfy.set("CheckpointLoaderSimple", "ckpt_name", "tiny.safetensors")
+    for kind, widget, value in (
+        ("EmptyLatentImage", "width", 96),
+        ("EmptyLatentImage", "height", 64),
+        ("KSampler", "steps", 1),
+    ):
+        comfy.set(kind, widget, value)
+    panel = Panel(comfy)
+    panel.type("Kiko waves; Dialogue: Hello!")
+    panel.shows("Kiko meets Tomo", "Kiko waves")
+    panel.button("Retake").click()
+    panel.button("Take 2").wait_for()
+    stills = Story.open(host.story_folder(name), "latest")
+    assert [cut.seconds for cut in Reel(stills)] == [2, 2]
+    for kind in FORMATS:
+        asked = {"story": name, "head": stills.head, "format": kind}
+        path = host.post("/animegamer/export", json=asked).json()["path"]
+        assert (stills.folder / path).stat().st_size > 50
+
+    clips = changed(bare_loop(f"{name} 2", ["she moves; Shot: 2"]), "record", image=["still", 0])
+    clips["still"] = ours("PickedStill", story=["open", 1], stills=name)
+    clips["shown"] = node("PreviewImage", images=["still", 0])
+    (shown,) = host.run(clips).shown("shown", "images")
+    picked = read_video(stills.store.path(stills.last_turn().takes[1].file))[0]
+    np.testing.assert_array_equal(Image.open(host.clip(shown)), picked)
+    assert "has no still '3'" in host.run(changed(clips, "script", text="x; Shot: 3")).error
+
+
+@pytest.mark.parametrize("template", BORROWED)
+def test_the_host_validates_a_template_for_another_model(comfy, host, template):
+    """With empty files for its models, it gets as far as reading one."""
+    workflow = json.loads((PACK / f"workflows/{template}.json").read_text("utf-8"))
+    models = [m for each in workflow["nodes"] for m in each["properties"].get("models", [])]
+    for model in models:
+        assert model["url"].startswith("https://huggingface.co/")
+        assert model["url"].endswith(model["name"])
+        (host.base / "models" / model["directory"]).mkdir(exist_ok=True)
+        (host.base / "models" / model["directory"] / model["name"]).touch()
+    assert host.get(f"/api/workflow_templates/ComfyUI-AnimeGamer/{template}.jpg").ok
+    comfy.load(workflow)
+    prompt = comfy.page.evaluate("async () => (await app.graphToPrompt()).output")
+    kinds = {each["class_type"] for each in prompt.values()}
+    assert not kinds & {"AnimeGamerLoadWorld", "AnimeGamerLoadDirector"}
+    for kind in (each for each in kinds if not each.startswith("AnimeGamer")):
+        module = host.get(f"/object_info/{kind}").json()[kind]["python_module"]
+        assert module.split(".")[0] in ("nodes", "comfy_extras")
+    (failure,) = host.run(prompt).of("execution_error")
+    assert failure["node_type"].endswith(("Loader", "LoaderSimple", "PickedStill"))

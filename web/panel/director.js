@@ -1,0 +1,118 @@
+import { api } from "../../../scripts/api.js";
+import { AGREED } from "../consent.js";
+import { element } from "../dom.js";
+
+const SAVED = "AnimeGamer.director";
+const POLL_MS = 250;
+const STARTS = ["stamina", "social", "entertainment"];
+const AUTOPLAY = "Life goes on";
+
+/**
+ * The switch that has a director read what is typed. The script gets the instruction that it
+ * makes, so the loop stays as it is and no saved turn is played again.
+ */
+export class DirectorSwitch {
+  #desk;
+  #last = null; // the newest direction, whose moves are offered while its turn is the last
+  #awaitsConsent = false;
+  #on = element("input", { type: "checkbox", role: "switch" });
+  #model = element("select", { ariaLabel: "The director's model" });
+  root = element(
+    "div",
+    { className: "animegamer-director" },
+    element("label", { title: "Reads any words, with a language model" }, this.#on, "Director"),
+    this.#model,
+  );
+
+  /** `retry` sends the command again, once its model may be downloaded. */
+  constructor(desk, { onChange, retry }) {
+    this.#desk = desk;
+    const { input } = LiteGraph.registered_node_types.AnimeGamerLoadDirector.nodeData;
+    const names = input.required.model[1].options;
+    this.#model.append(...names.map((name) => new Option(name.split("/").at(-1), name)));
+    const saved = JSON.parse(localStorage.getItem(SAVED) ?? "{}");
+    this.#model.value = names.includes(saved.model) ? saved.model : names[0];
+    this.wanted = Boolean(saved.on);
+    this.root.onchange = () => {
+      this.wanted = this.#on.checked;
+      localStorage.setItem(SAVED, JSON.stringify({ on: this.wanted, model: this.#model.value }));
+      onChange();
+    };
+    document.addEventListener(AGREED, (event) => {
+      if (!this.#awaitsConsent) return;
+      event.preventDefault();
+      retry();
+    });
+    api.addEventListener("execution_start", () => (this.#awaitsConsent = false));
+  }
+
+  get #inLoop() {
+    return this.#desk.wiring.hasDirector;
+  }
+
+  get active() {
+    return this.#inLoop || this.wanted;
+  }
+
+  /** What could follow the story's last turn. */
+  get moves() {
+    const card = this.#desk.board.cards.at(-1);
+    const own = card?.instruction === this.#last?.instruction ? this.#last : null;
+    const events = card?.turn?.stats?.events ?? [];
+    const moves = (card?.turn?.direction ?? own)?.moves ?? [];
+    return [...[...new Set([...events, ...moves])].slice(0, 3), AUTOPLAY];
+  }
+
+  show() {
+    this.#on.checked = this.active;
+    this.#on.disabled = this.#inLoop;
+    this.#model.hidden = this.#inLoop || !this.wanted;
+  }
+
+  /** The line to write for what was typed before card `index`, and a remark on it. */
+  async read(typed, index) {
+    if (this.#inLoop || !this.wanted) return { line: typed };
+    const [, command, fields] = /^(.*?)((?:[;；]\s*(?!motion:|background:)[\w ]+[:：].*)?)$/is.exec(typed);
+    const before = this.#desk.board.cards[index - 1];
+    const from = before ? (before.state === "saved" ? before.turn.id : "latest") : "start";
+    const { wiring, request } = this.#desk;
+    const node = (kind, inputs) => ({ class_type: `AnimeGamer${kind}`, inputs });
+    const id = await wiring.queueAside((link) => ({
+      panel_story: node("Story", {
+        ...Object.fromEntries(STARTS.map((stat) => [stat, link(["Story"], stat)])),
+        name: request.story,
+        from,
+      }),
+      panel_model: node("LoadDirector", { model: this.#model.value }),
+      panel_director: node("DirectTurn", {
+        story: ["panel_story", 0],
+        director: ["panel_model", 0],
+        world: link(["PredictTurn"], "world"),
+        cast: link(["ApplyCast", "CastRegions", "StartFrame"], "cast"),
+        command,
+        detailed_prose: request.world === null,
+      }),
+    }));
+    this.#desk.tell("The director is reading…");
+    const made = (this.#last = await this.#answer(id).finally(() => this.#desk.tell("")));
+    const line = request.world === null ? made.prose : made.instruction.replace(/\.$/, "");
+    if (request.world === null) this.#last = { ...made, instruction: made.prose };
+    return { line: line + fields, remark: made.remark };
+  }
+
+  /** From the history, which also has what a cached node said. */
+  async #answer(id) {
+    const get = async (route) => (await api.fetchApi(route)).json();
+    for (;;) {
+      const { queue_running, queue_pending } = await get("/queue");
+      if (![...queue_running, ...queue_pending].some(([, each]) => each === id)) break;
+      await new Promise((resume) => setTimeout(resume, POLL_MS));
+    }
+    const { outputs, status } = (await get(`/history/${id}`))[id] ?? {};
+    const [made] = outputs?.panel_director?.animegamer_direction ?? [];
+    if (made) return made;
+    const [, failure] = status?.messages.find(([kind]) => kind === "execution_error") ?? [];
+    this.#awaitsConsent = failure?.node_id === "panel_model";
+    throw new Error(failure?.exception_message.trim() ?? "The director was cancelled.");
+  }
+}
