@@ -33,7 +33,9 @@ if __name__ == "__main__":
             turns.append(played.turn)
             seconds.append(time.process_time() - clock)
             clock += seconds[-1]
-    lowest = min(v for turn in turns for sheet in turn.stats.owners.values() for v in sheet.values())
+    lowest = min(
+        v for turn in turns for sheet in turn.stats.owners.values() for v in sheet.values()
+    )
     runs = (len(list(run)) for _, run in groupby(turn.instruction for turn in turns))
     print(f"Lowest stat: {lowest}. Longest run of one instruction: {max(runs)}.")
     print(f"Different instructions: {len({turn.instruction for turn in turns})}.")

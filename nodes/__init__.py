@@ -4,14 +4,17 @@ from comfy_api.latest import ComfyExtension, io
 
 from .cast import ApplyCast, CastLora, CastRegions, CastSheet
 from .characters import LoadCharacter
-from .clips import DecodeShot, EncodeShot, MotionConditioning
+from .clips import EncodeShot, MotionConditioning
 from .directing import DirectorPrompt, DirectorReply, DirectTurn, LoadDirector
+from .drawing import ContinueShot, DecodeShot
 from .exports import ExportStory, StoryVideo, TurnFrames
-from .host import consent, desk, folders, library
+from .host import consent, desk, folders, library, live
 from .life import Autoplay, LifeRules
 from .loop import LoopClose, LoopOpen
+from .motion import GenerateMotion, LoadBvh, RenderPose, SaveBvh
 from .scripts import LineField, Script
 from .start_frames import PickedStill, StartFrame
+from .steering import ApplyControl, KeyTrack, LivePlay, LoadControl
 from .stories import RecordTurn, Story
 from .training import MakeDataset, TrainCharacter
 from .turns import PredictTurn, UpdateStats
@@ -21,7 +24,7 @@ from .worlds import LoadWorld, WorldModels
 class AnimeGamer(ComfyExtension):
     async def on_load(self) -> None:
         folders.prepare()
-        for routes in (consent, desk, library):
+        for routes in (consent, desk, library, live):
             routes.add_routes()
 
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
@@ -36,4 +39,6 @@ class AnimeGamer(ComfyExtension):
             *(ExportStory, StoryVideo, TurnFrames),
             *(LoadDirector, DirectTurn, DirectorPrompt, DirectorReply, Autoplay, LifeRules),
             *(CastSheet, CastLora, ApplyCast, CastRegions, StartFrame, PickedStill),
+            *(ContinueShot, LoadControl, KeyTrack, ApplyControl, LivePlay),
+            *(GenerateMotion, LoadBvh, SaveBvh, RenderPose),
         ]

@@ -14,9 +14,8 @@ from ..animegamer_core.story.instruction import checked_name
 from ..animegamer_core.story.story import Story
 from .host import cast_loras, folders, views
 from .host.conditioning import Conditioning
-from .sockets import CAST, CATEGORY, NONE, long_text, story_input
+from .sockets import CAST, NONE, OTHER_MODELS, long_text, story_input
 
-OTHER_MODELS = f"{CATEGORY}/other models"
 FAMILIES = (
     *("Wan 2.2 high noise", "Wan 2.2 low noise", "Wan 2.2 5B", "Wan 2.1", "LTX", "Hunyuan Video"),
     *("SDXL", "SD 1.5", "Flux", "Qwen Image", "other"),
@@ -181,7 +180,10 @@ class CastRegions(io.ComfyNode):
             description="For stills: gives each of up to three characters a column of the "
             "picture, with their own prompt and LoRAs.",
             inputs=[
-                io.Clip.Input("clip", tooltip="The model's text encoder, with no cast applied."),
+                io.Model.Input(
+                    "model", tooltip="With no cast applied, to check that LoRAs fit it."
+                ),
+                io.Clip.Input("clip", tooltip="Its text encoder."),
                 io.Conditioning.Input("negative", tooltip="What the picture should avoid."),
                 *_turn_inputs(),
             ],
@@ -194,6 +196,7 @@ class CastRegions(io.ComfyNode):
     @classmethod
     def execute(
         cls,
+        model: ModelPatcher,
         clip: Any,
         negative: Conditioning,
         cast: core.Cast,
@@ -208,10 +211,12 @@ class CastRegions(io.ComfyNode):
                 f"This turn has {listed(sheet.name for sheet in sheets)}, and a picture has room "
                 f"for {_MOST_REGIONS} regions. Name fewer, or use Apply Cast."
             )
-        positives, negatives = [], []
+        positives, negatives = list[Any](), list[Any]()
         for index, sheet in enumerate(sheets):
             own = _prompt(core.without_looks(text, sheets), [sheet], style)
             loras = sheet.loras_for(family)
+            for lora in loras:
+                cast_loras.with_lora(model, clip, lora)  # a hook that fits nothing says nothing
             toward, away = cast_loras.in_column(clip, own, negative, loras, index, len(sheets))
             positives += toward
             negatives += away

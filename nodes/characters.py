@@ -7,7 +7,7 @@ from ..animegamer_core.files import fingerprint
 from ..animegamer_core.weights.lora.character import MAX_STRENGTH, load_character
 from .host import folders, views
 from .host.runtime import HostedWorld
-from .sockets import CATEGORY, WORLD
+from .sockets import CHARACTERS, WORLD
 
 APPLIES = ("when named", "always")
 
@@ -23,7 +23,7 @@ class LoadCharacter(io.ComfyNode):
         return io.Schema(
             "AnimeGamerLoadCharacter",
             "Load Character",
-            CATEGORY,
+            CHARACTERS,
             description="Adds a LoRA to the cast. It applies only to the turns that name it.",
             inputs=[
                 WORLD.Input("world", tooltip="From Load World, or another Load Character."),

@@ -13,9 +13,7 @@ from ..animegamer_core.story.direction import AUTOPLAY, Direction
 from ..animegamer_core.story.story import Story
 from .host import language_models, views
 from .host.runtime import HostedWorld
-from .sockets import CAST, CATEGORY, CHANGES, DIRECTION, DIRECTOR, WORLD, story_input
-
-DIRECTING = f"{CATEGORY}/director"
+from .sockets import CAST, CHANGES, DIRECTING, DIRECTION, DIRECTOR, WORLD, story_input
 
 
 def _command_input() -> io.Input:

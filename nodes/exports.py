@@ -22,7 +22,7 @@ from ..animegamer_core.storyboard.export import FORMATS, Options, export, next_e
 from ..animegamer_core.storyboard.lettering import Lettering
 from ..animegamer_core.storyboard.reel import Reel
 from .host import folders, videos, views, workflows
-from .sockets import CATEGORY, STORY
+from .sockets import EXPORTS, STORY
 
 _CHOICES = {f"{what} (.{kind})": kind for kind, what in FORMATS.items()}
 
@@ -50,7 +50,7 @@ class ExportStory(io.ComfyNode):
         return io.Schema(
             "AnimeGamerExportStory",
             "Export Story",
-            CATEGORY,
+            EXPORTS,
             description="Saves the story as a contact sheet, storyboard, animatic, timeline, shot "
             "list or .zip, in its own exports folder.",
             is_output_node=True,
@@ -96,7 +96,7 @@ class StoryVideo(io.ComfyNode):
         return io.Schema(
             "AnimeGamerStoryVideo",
             "Story Video",
-            CATEGORY,
+            EXPORTS,
             description="The whole story as one video, each take held or trimmed to its duration.",
             inputs=[
                 STORY.Input("story", tooltip="From Loop Close, or a Story set to 'latest'."),
@@ -137,7 +137,7 @@ class TurnFrames(io.ComfyNode):
         return io.Schema(
             "AnimeGamerTurnFrames",
             "Turn Frames",
-            CATEGORY,
+            EXPORTS,
             description="The frames of a turn's picked take.",
             inputs=[
                 STORY.Input("story", tooltip="Inside a loop, the story before this turn."),

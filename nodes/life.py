@@ -7,8 +7,7 @@ from comfy_api.latest import io
 from ..animegamer_core.story.direction import AUTOPLAY, MAX_AUTOPLAY
 from ..animegamer_core.story.life import EXAMPLE, checked_life
 from ..animegamer_core.story.lists.shot_list import ShotList, parse_list
-from .directing import DIRECTING
-from .sockets import SCRIPT, long_text
+from .sockets import DIRECTING, SCRIPT, long_text
 
 
 class Autoplay(io.ComfyNode):

@@ -75,8 +75,9 @@ class LoopOpen(io.ComfyNode):
                 "none. Empty 'final'."
             )
         reading = script.read(body.lexicon())
+        remarks = reading.remarks + body.check_steering(reading.script)
         run, story = Run(reading.script, seed, await body.method()).begin(story, retake, final)
-        lap = Lap(body, run, story, reading.remarks, workflows.of_run(cls.hidden.extra_pnginfo))
+        lap = Lap(body, run, story, remarks, workflows.of_run(cls.hidden.extra_pnginfo))
         # The nodes as drawn never run. Loop Close runs copies of them, a turn at a time.
         return io.NodeOutput(lap, *[ExecutionBlocker(None)] * 4)
 

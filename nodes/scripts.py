@@ -47,9 +47,10 @@ class Script(io.ComfyNode):
 
     @classmethod
     def execute(cls, text: str, file: str = "") -> io.NodeOutput:
-        return io.NodeOutput(
-            read_list(folders.input_file(file)) if file.strip() else parse_list(text).not_empty()
-        )
+        if not file.strip():
+            return io.NodeOutput(parse_list(text).not_empty())
+        path = folders.input_file(file, ", or leave 'file' empty to play the text")
+        return io.NodeOutput(read_list(path))
 
 
 class LineField(io.ComfyNode):

@@ -2,7 +2,15 @@
 
 from comfy_api.latest import io
 
+# The node menu. Its top level holds just what a story loop is made of.
 CATEGORY = "AnimeGamer"
+CHARACTERS = f"{CATEGORY}/characters"
+DIRECTING = f"{CATEGORY}/director"
+EXPORTS = f"{CATEGORY}/export"
+MOVING = f"{CATEGORY}/motion"
+OTHER_MODELS = f"{CATEGORY}/other models"
+STEERING = f"{CATEGORY}/steering"
+
 MAX_SEED = 2**64 - 1
 NONE = "none"  # in a list of files or models
 
@@ -16,6 +24,8 @@ DATASET = io.Custom("ANIMEGAMER_DATASET")  # the Path of its folder
 DIRECTOR = io.Custom("ANIMEGAMER_DIRECTOR")  # play.directing.language.LanguageModel
 DIRECTION = io.Custom("ANIMEGAMER_DIRECTION")  # story.direction.Direction
 CAST = io.Custom("ANIMEGAMER_CAST")  # story.cast.Cast
+CONTROL = io.Custom("ANIMEGAMER_CONTROL")  # weights.control.Control
+MOTION = io.Custom("ANIMEGAMER_MOTION")  # skeleton.motion.Motion
 LOOP = io.Custom("ANIMEGAMER_LOOP")  # host.expansion.Lap
 
 

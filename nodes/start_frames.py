@@ -9,9 +9,8 @@ from ..animegamer_core.story.cast import Cast
 from ..animegamer_core.story.continuity import scene_so_far
 from ..animegamer_core.story.story import LATEST, Story
 from ..animegamer_core.story.turn import turn_number
-from .cast import OTHER_MODELS
 from .host import folders, videos
-from .sockets import CAST, story_input
+from .sockets import CAST, OTHER_MODELS, story_input
 
 
 class StartFrame(io.ComfyNode):

@@ -18,7 +18,7 @@ from ..animegamer_core.weights.lora.character import load_character
 from .host import folders, language_models, released, training, views
 from .host.reporter import Reporter
 from .host.runtime import HostedWorld
-from .sockets import CATEGORY, DATASET, MAX_SEED, NONE, WORLD, world_input
+from .sockets import CHARACTERS, DATASET, MAX_SEED, NONE, WORLD, world_input
 
 
 def _name_input() -> io.Input:
@@ -31,7 +31,7 @@ class MakeDataset(io.ComfyNode):
         return io.Schema(
             "AnimeGamerMakeDataset",
             "Make Dataset",
-            CATEGORY,
+            CHARACTERS,
             description="Cuts footage into labelled clips, with a table to correct and a contact "
             "sheet.",
             is_output_node=True,
@@ -94,7 +94,7 @@ class TrainCharacter(io.ComfyNode):
         return io.Schema(
             "AnimeGamerTrainCharacter",
             "Train Character",
-            CATEGORY,
+            CHARACTERS,
             description="Trains a character's LoRAs into models/loras. After a cancel, Run goes on "
             "from where it stopped.",
             is_output_node=True,

@@ -17,8 +17,12 @@ from playwright.sync_api import expect, sync_playwright
 
 from animegamer_core.media.video import read_video
 from animegamer_core.play.directing.language import SMALL_MODEL
+from animegamer_core.play.moving import Mover, Request
+from animegamer_core.skeleton.openpose import Camera, draw_poses, keypoints
 from animegamer_core.story.story import Story
 from animegamer_core.storyboard.reel import Reel
+from animegamer_core.weights.motion import BUILT_IN, MotionModel
+from animegamer_core.weights.sentences import SentenceEncoder
 from tests.host.page import BORROWED, OWN, Page, launch
 from tests.host.panel import Panel
 from tests.host.server import PACK, Host
@@ -26,7 +30,7 @@ from tests.hub import Hub
 
 IMAGES = PACK / "docs/images"
 THUMBNAIL = 576
-THUMBNAIL_TURNS = (1, 3, 2, 6, 1, 4, 2, 0, 2)  # one for each of our own models' templates
+THUMBNAIL_TURNS = (1, 3, 2, 6, 1, 4, 2, 0, 2, 4)  # one for each of our own models' templates
 STORY = """Mira with a red scarf waves in the town; Dialogue: Good morning!
 Mira talks with Tomo in the meadow; Dialogue: Race you to the sea?
 Mira runs quickly on the beach; Notes: Tomo is nowhere in sight.
@@ -64,6 +68,16 @@ def templates(comfy: Page, host: Host) -> None:
             comfy.page.wait_for_timeout(3000)  # for the clips to load
             area = {"x": 226, "y": 142, "width": 1468, "height": 770}
             comfy.page.screenshot(path=IMAGES / "graph.png", clip=area)
+
+
+def pose_thumbnail() -> None:
+    """Four moments of the template's own motion."""
+    motion = Mover(MotionModel.open(BUILT_IN), SentenceEncoder()).move(Request("a tired walk"), 0)
+    camera = Camera(THUMBNAIL // 4, THUMBNAIL, angle=70, zoom=0.75)
+    poses = np.hstack(list(draw_poses(keypoints(motion, camera)[10:50:10], camera)))
+    Image.fromarray(poses).save(
+        PACK / "workflows/AnimeGamer Pose - Text to pose video.jpg", quality=90
+    )
 
 
 def graph_thumbnail(comfy: Page, name: str) -> None:
@@ -137,6 +151,7 @@ if __name__ == "__main__":
         try:
             comfy = Page(launch(playwright), host)
             templates(comfy, host)
+            pose_thumbnail()
             for template in BORROWED:
                 graph_thumbnail(comfy, template)
             panel_pictures(comfy, Path(scratch))

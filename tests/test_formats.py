@@ -6,10 +6,15 @@ from pathlib import Path
 from animegamer_core.files import read_record
 from animegamer_core.footage.record import DATASET_FORMAT, Record
 from animegamer_core.media.video import read_video
+from animegamer_core.play.moving import Mover, Request
 from animegamer_core.story.story import Story
 from animegamer_core.training.dataset import Dataset
+from animegamer_core.weights.control import Control
 from animegamer_core.weights.lora.character import load_character
+from animegamer_core.weights.motion import MotionModel
 from animegamer_core.weights.parts import ENCODER_PARTS, PLAY_PARTS
+from animegamer_core.weights.policy import load_policy
+from animegamer_core.weights.sentences import SentenceEncoder
 from animegamer_core.weights.world import World
 from tests.lines import RUN, SLEEP, WAVE
 
@@ -65,6 +70,22 @@ def test_a_character_of_format_1_loads_whole():
     )
     assert (character.name, character.lora.unmatched, character.lora.scales) == ("Hazel", (), [1])
     assert character.lora.updates.keys() == {"predictor", "denoiser", "codec"}
+
+
+def test_a_directed_story_with_a_continuation_opens_whole():
+    first, second = Story.open(FIXTURES / "story-1-directed", "latest").turns()
+    assert (first.as_written, len(first.direction.moves)) == ("the boy runs", 3)
+    assert (first.stats.of_lead["thirst"], first.stats.events[0].text) == (60, "Tomo eats")
+    assert (second.fields["transition"], second.take.read) == ("continue", (first.take.file,))
+
+
+def test_a_control_model_a_motion_model_and_a_sampler_of_format_1_load():
+    spec = World.open(FIXTURES / "world-1").spec
+    control = Control.open(FIXTURES / "control-1.safetensors", spec)
+    assert (control.about.events, len(control.network.blocks)) == (("rain",), 1)
+    mover = Mover(MotionModel.open(FIXTURES / "motion-1.safetensors"), SentenceEncoder())
+    sampler = load_policy(FIXTURES / "sampler-1.safetensors", mover.model.about.run)
+    assert mover.move(Request("walk", 1), 0, sampler).positions().shape == (30, 14, 3)
 
 
 def test_a_dataset_of_format_1_opens_whole(starter):

@@ -13,6 +13,7 @@ import { StatBars } from "./stats.js";
 const WITH_NOTES = [
   ...["LoadCharacter", "MakeDataset", "TrainCharacter"],
   ...["DirectTurn", "DirectorReply", "ApplyCast", "CastRegions"],
+  ...["GenerateMotion", "LoadBvh", "SaveBvh"],
 ];
 
 // A view has a root element, the height it needs, and a `show` for what its node reports.
@@ -36,6 +37,8 @@ const WIRE_COLOURS = {
   ANIMEGAMER_DATASET: "#9bd46a",
   ANIMEGAMER_DIRECTOR: "#c98bf0",
   ANIMEGAMER_DIRECTION: "#b9a0d8",
+  ANIMEGAMER_CONTROL: "#5fd08a",
+  ANIMEGAMER_MOTION: "#7ad7f0",
   ANIMEGAMER_CAST: "#ff9d5c",
 };
 

@@ -16,7 +16,8 @@ export async function askConsent({ subject, title, notice, licence, converts }) 
   const body = [
     bullets(notice),
     licence && element("p", {}, element("a", link, "Read the licence")),
-    converts && element("label", {}, deleteSource, " Delete the downloaded files once they are converted"),
+    converts &&
+      element("label", {}, deleteSource, " Delete the downloaded files once they are converted"),
   ];
   const action = () => ask("consent", { subject, delete_source: deleteSource.checked });
   const buttons = [

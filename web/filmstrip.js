@@ -43,7 +43,8 @@ export class Filmstrip {
       { value: turn.number, title: `Turn ${turn.id}` },
       turn.clip ? this.#video(turn.clip) : "",
       element("p", {}, element("b", {}, `${turn.number}. `), turn.instruction),
-      turn.direction?.remark && element("p", { className: "animegamer-hint" }, turn.direction.remark),
+      turn.direction?.remark &&
+        element("p", { className: "animegamer-hint" }, turn.direction.remark),
       new StatBars().show(turn.stats).root,
     );
     const next = [...this.#list.children].find((other) => other.value > turn.number);

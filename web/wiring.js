@@ -45,8 +45,9 @@ export class Wiring {
     return Boolean(this.open) && value(this.story, "from")?.trim().toLowerCase() === "latest";
   }
 
-  get hasFinalQuality() {
-    return this.#all("DecodeShot").length > 0;
+  /** Whether a world's own decoder draws the turns. */
+  get hasDecoder() {
+    return this.#all("DecodeShot").length + this.#all("ContinueShot").length > 0;
   }
 
   /** Whether the loop rewords its lines by itself. */
@@ -92,13 +93,18 @@ export class Wiring {
     }
   }
 
-  /** Runs the last of the nodes that `build` adds. It is given a way to share another's input. */
-  async queueAside(build) {
+  /**
+   * Runs the last of the nodes that `build` adds beside the workflow's. It is given a way to share
+   * another node's input. The node "panel_story" has the story as it stands at the turn `from`.
+   */
+  async queueAside(from, build) {
     const { output, workflow } = await app.graphToPrompt();
     const link = (kinds, input) =>
-      Object.values(output).find((node) => kinds.includes(node.class_type.replace("AnimeGamer", "")))
-        ?.inputs[input];
-    const nodes = build(link);
+      Object.values(output).find((node) =>
+        kinds.includes(node.class_type.replace("AnimeGamer", "")),
+      )?.inputs[input];
+    const story = output[this.#nodes.get(this.story)];
+    const nodes = { panel_story: { ...story, inputs: { ...story.inputs, from } }, ...build(link) };
     const options = { partialExecutionTargets: Object.keys(nodes).slice(-1) };
     const prompt = { output: { ...output, ...nodes }, workflow };
     return (await api.queuePrompt(0, prompt, options)).prompt_id;
@@ -142,6 +148,8 @@ export class Wiring {
     return { world: value(this.#feeding(predictor, "world", "LoadWorld"), "world") ?? "", guests };
   }
 }
+
+export const promptNode = (kind, inputs) => ({ class_type: `AnimeGamer${kind}`, inputs });
 
 const is = (kind) => (node) => node.type === `AnimeGamer${kind}` && node.mode === ACTIVE;
 

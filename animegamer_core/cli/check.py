@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from ..errors import on_line
+from ..play.continuing import check_steering
 from ..play.directing.director import Director
 from ..play.directing.memory import Memory
 from ..story.direction import Direction
@@ -12,14 +13,17 @@ from ..story.lists.revision import Change, revise
 from ..story.lists.shot_list import read_list
 from ..story.script import Line, Script, line_seeds
 from ..story.story import LATEST, Story
-from .options import open_director, open_with_cast
+from .options import open_control, open_director, open_with_cast
 from .report import Report
 
 
 def run(options: Namespace) -> Report:
     world = None if options.no_world else open_with_cast(options)
-    reading = read_list(options.script).read(None if options.director else world and world.lexicon)
+    lexicon = world.lexicon if world and not options.director else None
+    reading = read_list(options.script).read(lexicon)
     script, remarks = reading.script, list(reading.remarks)
+    if world:
+        check_steering(world, script, open_control(options, world))
     changes = changes_to(Story.open(options.story, LATEST), script) if options.story else ()
     directions = list(_directed(open_director(options, world), script)) if options.director else []
     instructions = [each.instruction for each in directions or script]

@@ -16,7 +16,10 @@ from .report import Report
 def run(options: Namespace) -> Report:
     out = options.out.absolute()
     labels = read_text(options.labels, MAX_BYTES).text if options.labels else ""
-    asked = Options(options.name, labels, options.labeller, options.fit, chosen_device(options))
+    device, guides = chosen_device(options), tuple(dict.fromkeys(options.guides))
+    asked = Options(
+        options.name, labels, options.labeller, options.fit, device, options.keys, guides
+    )
     with Bars() as progress:
         made = make_dataset(open_world(options), options.footage.absolute(), out, asked, progress)
     return Report(

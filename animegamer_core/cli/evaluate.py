@@ -24,6 +24,8 @@ from ..starter.stories import VOCABULARY, exam_stories
 from ..story.story import Story
 from ..weights.world import World
 from .compare import compare
+from .evaluate_control import grade_control
+from .evaluate_motion import grade_motion
 from .options import local_runtime, open_with_cast
 from .report import Report
 
@@ -31,9 +33,15 @@ _TURNS, _TURNS_PER_PROBE = 320, 20
 
 
 def run(options: Namespace) -> Report:
+    if options.motion:
+        return grade_motion(options)
     world, runtime = open_with_cast(options), local_runtime(options)
     settings = Settings(options.seed, options.quality, options.history)
     judged = world.spec.vocabulary == VOCABULARY and not options.script
+    if options.control is not None:
+        if not judged:
+            raise AnimeGamerError("--control is judged on the starter's own scenes, and no others.")
+        return grade_control(world, options, runtime)
     if options.quality == "all" or options.picture or (options.quality in PRESETS and not judged):
         return compare(world, options, settings, runtime)
     if not judged:

@@ -56,14 +56,20 @@ def build_parser() -> Parser:
 
     _play(command("play", "play", "Play a script into a story folder."))
     _check(command("check", "check", "Show each line of a script as it will be played."))
+    _motion(command("motion", "motion", "Make a skeletal motion from words."))
     _export(command("export", "export", "Save a story as a sheet, storyboard, film or list."))
     _unpack(command("unpack", "unpack", "Open a story that was exported as a .zip."))
     _import(command("import", "import_world", "Turn Tencent's released files into a world."))
     _dataset(command("dataset", "dataset", "Cut footage into labelled clips to train on."))
-    train = commands.add_parser("train", help="Train a character or a world.")
+    train = commands.add_parser("train", help="Train a character, a world or another model.")
     kinds = train.add_subparsers(required=True)
     _train_character(command("character", "train_character", "Train a character's LoRAs.", kinds))
     _train_world(command("world", "train_world", "Train a world from a dataset folder.", kinds))
+    _train_control(command("control", "train_control", "Train a world's control model.", kinds))
+    _train_motion(command("motion", "train_motion", "Train a motion model on BVH files.", kinds))
+    _train_sampler(
+        command("sampler", "train_sampler", "Train a sampler by policy gradient.", kinds)
+    )
     _evaluate(command("evaluate", "evaluate", "Grade the starter, or compare a world's qualities."))
     _world(command("doctor", "doctor", "Check this installation."))
     return parser
@@ -92,6 +98,12 @@ def _cast(parser: Parser) -> None:
         ("--style", "FILE[:STRENGTH]", "a LoRA for every turn"),
     ):
         parser.add_argument(option, action="append", default=[], metavar=metavar, help=what)
+
+
+def _control(parser: Parser) -> None:
+    parser.add_argument(
+        "--control", metavar="FILE", help="for lines that continue (default: the world's own)"
+    )
 
 
 def _director(parser: Parser) -> None:
@@ -127,6 +139,7 @@ def _play(parser: Parser) -> None:
     _playing(parser)
     _cast(parser)
     _director(parser)
+    _control(parser)
     add("--autoplay", type=_number(1, 1000), default=0, metavar="TURNS", help="after the script's")
     add("--rules", type=Path, metavar="FILE", help="your own stats, and events at thresholds")
     add(
@@ -143,9 +156,38 @@ def _check(parser: Parser) -> None:
     _world(parser)
     _cast(parser)
     _director(parser)
+    _control(parser)
     _device(parser)
     add("--no-world", action="store_true", help="read it as for a loop that uses another model")
     add("--story", type=Path, help="also show what the script changes in this story")
+
+
+def _motion_model(parser: Parser, sampled: bool = True) -> None:
+    add = parser.add_argument
+    add(
+        "--model",
+        type=Path,
+        metavar="FILE",
+        help="a motion model (default: the non-commercial one)",
+    )
+    if sampled:
+        add("--sampler", type=Path, metavar="FILE", help="from 'train sampler', for that model")
+
+
+def _motion(parser: Parser) -> None:
+    add = parser.add_argument
+    add("text", help="such as 'a tired walk'")
+    add("--to", type=Path, required=True, help="a .bvh, .mp4 or .gif file")
+    add("--seed", type=_number(0, 2**64 - 1), default=0, help="default: 0")
+    add("--seconds", type=float, default=4, help="default: 4")
+    add("--speed", type=float, default=0, help="in metres a second (default: its natural one)")
+    add("--emotion", default="", help="or a style, such as happy, proud or elderly")
+    add("--level", type=_number(1, 5), default=3, help="a motion level, which sets the tempo")
+    add("--start", type=Path, metavar="BVH", help="begin in this one's last pose")
+    add("--reference", type=Path, metavar="BVH", help="a rough motion to clean up or restyle")
+    add("--angle", type=_number(0, 360), default=35, help="of the camera: 0 is in front")
+    add("--fixed-camera", action="store_true", help="rather than one that follows")
+    _motion_model(parser)
 
 
 def _export(parser: Parser) -> None:
@@ -202,6 +244,8 @@ def _dataset(parser: Parser) -> None:
     add("--labels", type=Path, metavar="FILE", help="default: a .txt or .csv beside the footage")
     add("--labeller", default="", metavar="MODEL", help="a vision-language model, for the rest")
     add("--fit", choices=("crop", "pad"), default="crop", help="to the world's shape")
+    add("--keys", action="store_true", help="derive direction keys, for 'train control'")
+    add("--guides", nargs="+", choices=("edges", "motion"), default=[], help="likewise, videos")
     _device(parser)
 
 
@@ -227,9 +271,45 @@ def _train_world(parser: Parser) -> None:
     )
 
 
-def _training(parser: Parser, result: str) -> None:
+def _train_control(parser: Parser) -> None:
+    _training(parser, "the control model's .safetensors file")
+    _world(parser)
+    _budget(parser, steps=3400, batch=32)
+
+
+def _train_motion(parser: Parser) -> None:
+    _training(parser, "the motion model's .safetensors file", "a folder of BVH files")
+    _budget(parser, steps=4000, batch=48)
+
+
+def _train_sampler(parser: Parser) -> None:
     add = parser.add_argument
-    add("dataset", type=Path, help="a folder of clips, with clips.csv")
+    add(
+        "dataset",
+        nargs="?",
+        type=Path,
+        help="a motion model's BVH files; with none, --world's decoder",
+    )
+    add("--out", type=Path, required=True, help="the sampler's .safetensors file")
+    _motion_model(parser, sampled=False)
+    _world(parser)
+    add("--rounds", type=_number(1, 10**6), default=150, help="default: %(default)s")
+    add("--seeds", type=_number(2, 100), default=5, help="to compare it over (default: 5)")
+    add("--seed", type=_number(0, 2**32 - 1), default=0, help="default: 0")
+
+
+def _budget(parser: Parser, steps: int, batch: int) -> None:
+    add = parser.add_argument
+    add("--steps", type=_number(1, 10**7), default=steps, help="default: %(default)s")
+    add("--batch", type=_number(1, 4096), default=batch, help="default: %(default)s")
+    add("--seed", type=_number(0, 2**32 - 1), default=0, help="default: 0")
+
+
+def _training(
+    parser: Parser, result: str, source: str = "a folder of clips, with clips.csv"
+) -> None:
+    add = parser.add_argument
+    add("dataset", type=Path, help=source)
     add("--out", type=Path, required=True, help=result)
     add("--work", type=Path, help="for checkpoints (default: --out with '.work' added)")
     add("--mixed-precision", choices=("no", "fp16", "bf16"), help="default: accelerate's setting")
@@ -248,6 +328,9 @@ def _evaluate(parser: Parser) -> None:
         help="to grade at. By itself, it compares the presets with reference, on any world.",
     )
     add("--script", type=Path, help="lines to compare on (default: the world's own)")
+    add("--control", nargs="?", const="", metavar="FILE", help="grade it, or the world's own")
+    add("--motion", type=Path, metavar="DIR", help="grade a motion model, on its BVH files")
+    _motion_model(parser)
     add("--picture", type=Path, help="of a comparison (default: quality.png)")
     _playing(parser)
     _cast(parser)

@@ -7,15 +7,20 @@ from argparse import Namespace
 from pathlib import Path
 
 import torch
-from accelerate import PartialState
+from accelerate import Accelerator, PartialState
 
 from ..errors import AnimeGamerError, first_line, quoted
 from ..play.directing.director import Director
 from ..play.directing.language import LanguageModel
 from ..play.directing.memory import Stage
 from ..play.local import LocalRuntime
+from ..play.moving import STEPS, Mover, Sampler
 from ..story.lists.shot_list import ShotList, parse_list, read_list
+from ..weights.control import Control
 from ..weights.lora.character import GUESTS_FOLDER, load_character
+from ..weights.motion import BUILT_IN, MotionModel
+from ..weights.policy import load_policy
+from ..weights.sentences import SentenceEncoder
 from ..weights.world import STARTER_FOLDER, STARTER_NAME, World
 
 
@@ -57,6 +62,31 @@ def open_director(options: Namespace, world: World | None) -> Director:
     wanted = options.director not in (None, "none")
     model = LanguageModel(options.director, chosen_device(options)) if wanted else None
     return Director(Stage.of(world), model)
+
+
+def open_control(options: Namespace, world: World) -> Control | None:
+    return Control.open(Path(options.control), world.spec) if options.control else None
+
+
+def open_mover(options: Namespace) -> Mover:
+    return Mover(MotionModel.open(options.model or BUILT_IN), SentenceEncoder())
+
+
+def chosen_sampler(options: Namespace, mover: Mover) -> Sampler:
+    return load_policy(options.sampler, mover.model.about.run) if options.sampler else STEPS
+
+
+def end_training(accelerator: Accelerator) -> None:
+    """Only the main process goes on to report."""
+    speaks = accelerator.is_main_process
+    accelerator.end_training()
+    if not speaks:
+        sys.exit()
+
+
+def work_folder(options: Namespace) -> Path:
+    out = options.out.absolute()
+    return Path(options.work or out.with_name(f"{out.name}.work"))
 
 
 def local_runtime(options: Namespace) -> LocalRuntime:

@@ -16,13 +16,13 @@ from ..story.script import Script
 from ..story.stats import Changes, Rules
 from ..story.story import LATEST, START, Story
 from .check import changes_to
-from .options import local_runtime, open_director, open_with_cast, script_or_example
+from .options import local_runtime, open_control, open_director, open_with_cast, script_or_example
 from .report import Report
 
 
 def run(options: Namespace) -> Report:
     world = open_with_cast(options)
-    director = open_director(options, world) if options.director or options.autoplay else None
+    director = open_director(options, world) if options.director else None
     reading = Reading((), (), ())
     if options.script or not options.autoplay:
         reading = script_or_example(options, world).read(None if director else world.lexicon)
@@ -37,6 +37,7 @@ def run(options: Namespace) -> Report:
         tuning=Tuning.parse(options.timesteps, options.guidance),
         rules=Rules(life=read_life(options.rules) if options.rules else ""),
         director=director,
+        control=open_control(options, world),
     )
     story = Story.open(options.story.absolute(), options.at)
     script = reading.script + autoplay_lines(options.autoplay)

@@ -1,8 +1,6 @@
 """animegamer train character"""
 
-import sys
 from argparse import Namespace
-from pathlib import Path
 
 from ..training.character.job import Job
 from ..training.character.plan import plan_for
@@ -13,22 +11,19 @@ from ..training.character.run import (
     train_character,
 )
 from .bars import Bars
-from .options import open_world
+from .options import end_training, open_world, work_folder
 from .report import Report
 
 
 def run(options: Namespace) -> Report:
     world, out = open_world(options), options.out.absolute()
-    work: Path = options.work or out.with_name(f"{out.name}.work")
+    work = work_folder(options)
     plan = plan_for(world, options.decoder_only).adjusted(options.steps, options.rank)
     job = Job.read(world, options.dataset, options.name, plan, options.seed)
     accelerator = accelerator_for(options.mixed_precision)
     with Bars(shown=accelerator.is_main_process) as bars:
         trained = train_character(job, out, work, accelerator, Watcher(bars), options.save_every)
-    speaks = accelerator.is_main_process
-    accelerator.end_training()
-    if not speaks:
-        sys.exit()
+    end_training(accelerator)
     plot, samples = trained.plot, trained.folder / SAMPLES_FOLDER
     return Report(
         {

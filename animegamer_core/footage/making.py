@@ -29,6 +29,7 @@ from ..story.instruction import checked_name
 from ..story.table import TABLE_FILE, read_table
 from ..weights.world import World
 from . import record
+from .controls import derived_keys, write_guides
 from .cutting import Cutting, Span, clips, cut
 from .describer import Describer
 from .labelling import Labelling, Labels, find_labels, read_labels
@@ -48,6 +49,8 @@ class Options:
     model: str = ""  # labels the clips that have none
     fit: Fit = "crop"
     device: torch.device = field(default_factory=lambda: torch.device("cpu"))
+    keys: bool = False  # derived from optical flow, for a control model
+    guides: tuple[str, ...] = ()  # likewise: the kinds of guide video to make
 
 
 def make_dataset(
@@ -60,6 +63,8 @@ def make_dataset(
         [(each.name, [fingerprint(file) for file in each.files]) for each in found.sources],
         [labels.text for labels in (*given, *beside)],
         (options.name, options.model, options.fit, world.spec.shot_space, found.broken),
+        *["keys"] * options.keys,
+        *options.guides,
     )
     if earlier := _already_made(out, made_from):
         return _as_corrected(earlier, out, world) if table_state(out) else earlier
@@ -111,7 +116,8 @@ class _Maker:
         kept: list[Clip] = []
         for span, (file, profile) in written.items():
             self.progress("Labelling", len(kept), len(written))
-            kept.append(self._labelled(file, span, profile, labelling.notes.get(span)))
+            clip = self._labelled(file, span, profile, labelling.notes.get(span))
+            kept.append(self._with_controls(clip))
         if not kept:
             why = [*self.remarks[:3], *{f"It is {each.reason}." for each in self.dropped}]
             raise AnimeGamerError(
@@ -149,6 +155,15 @@ class _Maker:
                     self.dropped.append(Dropped(span.source.name, span.start, span.end, fault))
                 else:
                     yield span, frames
+
+    def _with_controls(self, clip: Clip) -> Clip:
+        world, options = self.world, self.options
+        if not (options.keys or options.guides):
+            return clip
+        frames = read_video(self.folder / clip.clip, size=world.spec.frame_size)
+        guides = write_guides(world, frames, self.folder, clip.clip, options.guides)
+        keys = derived_keys(frames, world.spec) if options.keys else ""
+        return replace(clip, keys=keys, guides=guides)
 
     def _labelled(self, file: str, span: Span, profile: list[float], note: Note | None) -> Clip:
         note, by = note or Note(None), record.BY_USER
@@ -240,5 +255,6 @@ def _move_in(out: Path, made: Record) -> None:
         for old in (out / _CLIPS).glob("[0-9][0-9][0-9][0-9]*.mp4"):
             old.unlink()
         (out / _CLIPS).mkdir(exist_ok=True)
-        for name in (*(clip.clip for clip in made.clips), record.SHEET_FILE, TABLE_FILE):
+        videos = (file for clip in made.clips for file in (clip.clip, *clip.guides))
+        for name in (*videos, record.SHEET_FILE, TABLE_FILE):
             replace_patiently(out / _STAGING / name, out / name)

@@ -10,6 +10,7 @@ from PIL import Image
 from ..media.video import read_video
 from ..story.spreadsheet import write_sheet
 from ..story.stats import STAT_NAMES, Changes
+from ..story.table import CONTROL_COLUMNS
 from ..storyboard.contact_sheet import Tile, write_tiles
 from ..storyboard.lettering import Lettering
 
@@ -31,6 +32,8 @@ class Clip:
     instruction: str = ""
     changes: Changes | None = None
     labels: str = ""  # who wrote them
+    keys: str = ""
+    guides: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -68,9 +71,11 @@ def write_clip_table(path: Path, clips: list[Clip]) -> None:
         named = (
             asdict(clip) | {"story": clip.source} | (asdict(clip.changes) if clip.changes else {})
         )
-        return [named.get(column, "") for column in _COLUMNS]
+        named["guides"] = " | ".join(clip.guides)
+        return [named.get(column, "") for column in columns]
 
-    write_sheet(path, _COLUMNS, map(cells, clips))
+    columns = _COLUMNS + CONTROL_COLUMNS * any(clip.keys or clip.guides for clip in clips)
+    write_sheet(path, columns, map(cells, clips))
 
 
 def write_clip_sheet(folder: Path, title: str, clips: list[Clip], size: tuple[int, int]) -> None:

@@ -1,17 +1,19 @@
 """From a shot and a motion level to a clip."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..errors import AnimeGamerError, listed, quoted
 from ..media.pictures import Pixels, enlarge, from_signed
 from ..media.video import write_video
+from ..models.instruct_net import InstructNet, Signals
 from ..models.vae import VaeCodec
 from ..sampling.routes import CUSTOM, Route, Tuning, route_for
 from ..sampling.schedule import Step
@@ -39,10 +41,32 @@ class Condition:
 
 
 @dataclass(frozen=True)
+class Branch:
+    network: InstructNet
+    signals: Signals
+    strength: float
+
+
+@dataclass(frozen=True)
 class Conditions:
     positive: Condition
     negative: Condition
     characters: Characters = ()
+    context: Tensor | None = None  # a continuation's first latents, which are held as they are
+    branch: Branch | None = None
+
+    @contextmanager
+    def steering(self, denoiser: nn.Module, device: torch.device) -> Iterator[None]:
+        """The control model is on the card only while it runs."""
+        if not (branch := self.branch):
+            yield
+            return
+        signals = Signals(*(tensor.to(device) for tensor in vars(branch.signals).values()))
+        try:
+            with branch.network.to(device).beside(denoiser, signals, branch.strength):
+                yield
+        finally:
+            branch.network.cpu()
 
 
 @dataclass(frozen=True)
@@ -116,9 +140,15 @@ def sample_latents(
         toward, away = torch.cat([run(noisy, step, each) for each in batches]).split(1)
         return torch.lerp(away, toward, step.guidance)
 
+    def held(latents: Tensor) -> Tensor:
+        if (context := conditions.context) is None:
+            return latents
+        return torch.cat([context[None].to(latents), latents[:, len(context) :]], dim=1)
+
     def denoise(noisy: Tensor, step: Step) -> Tensor:
+        noisy = held(noisy)
         output, predicts_clean = guided(noisy, step), spec.denoiser.prediction == "x0"
-        clean = output if predicts_clean else clean_from_velocity(noisy, output, step)
+        clean = held(output if predicts_clean else clean_from_velocity(noisy, output, step))
         preview = from_signed(preview_picture(clean, spec.preview)) if spec.preview else None
         runtime.progress(stops.index(step) + 1, len(stops), preview)
         return clean
@@ -156,7 +186,8 @@ def decode_latents(
 def draw(world: World, conditions: Conditions, seed: int, route: Route, runtime: Runtime) -> Drawn:
     def sample(frugal: bool) -> Tensor:
         denoiser = runtime.ready(world, DENOISER, conditions.characters, frugal)
-        return sample_latents(world, denoiser, conditions, seed, route, runtime, frugal)
+        with conditions.steering(denoiser.module, denoiser.device):
+            return sample_latents(world, denoiser, conditions, seed, route, runtime, frugal)
 
     return decode_latents(world, fitting(DENOISER, sample), runtime, conditions.characters)
 

@@ -9,15 +9,19 @@ from ..errors import AnimeGamerError
 from ..files import digest
 from ..models.sizes import ShotReading
 from ..sampling.routes import Tuning
+from ..story.direction import is_autoplay
 from ..story.reuse import Method, Run
-from ..story.script import Script
+from ..story.script import Script, steering_in
 from ..story.stats import MAX_HISTORY, Rules
 from ..story.store import Drawing
 from ..story.story import Cue, Story
 from ..story.turn import Turn
+from ..weights.control import Control, own_control
 from ..weights.world import World
-from .decode import choose_route, draw, motion_conditions, quality_of, write_clip
+from .continuing import Steering, check_steering, continue_clip, drawing_with, ending_of
+from .decode import choose_route, motion_conditions, quality_of, write_clip
 from .directing.director import Director
+from .directing.memory import Stage
 from .predict import predict_turn
 from .runtime import Runtime
 
@@ -34,6 +38,7 @@ class Settings:
     final: str = ""  # likewise
     tuning: Tuning = field(default_factory=Tuning)
     director: Director | None = None  # who rewords each line
+    control: Control | None = None  # in place of the world's own
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ def play_script(
     """Yields each turn once it is safely saved."""
     if settings.final.strip() and settings.tuning.timesteps:
         raise AnimeGamerError("A final take has the reference's own timesteps. Leave yours out.")
+    check_steering(world, script, settings.control)
     run = Run(script, settings.seed, _method(world, settings))
     run, story = run.begin(story, settings.retake, settings.final)
     for index in range(len(script)):
@@ -73,18 +79,27 @@ def _method(world: World, settings: Settings) -> Method:
         digest(world.fingerprint, choices, *always, *settings.tuning.described()),
         quality_of(world, settings.quality, settings.tuning),
         guests=tuple((each.name, each.signature) for each in guests),
+        control=settings.control.fingerprint if settings.control else "",
     )
 
 
 def _play_line(world: World, story: Story, cue: Cue, settings: Settings, runtime: Runtime) -> Story:
     text, director = cue.line.instruction, settings.director
+    if is_autoplay(text) and not director:
+        director = Director(Stage.of(world))
     direction = director.direct_turn(story, text) if director else None
     text = direction.instruction if direction else text
     predicted = predict_turn(world, story, text, runtime, settings.history, settings.reading)
     shot, motion = predicted.shot, predicted.motion
     conditions = motion_conditions(world, shot, motion, runtime, settings.flow_table)
     route = choose_route(world, cue.quality, settings.tuning)
-    drawn = draw(world, conditions, cue.take_seed, route, runtime)
+    draw, seed = drawing_with(world, route, runtime), cue.take_seed
+    if fields := steering_in(cue.line.fields):
+        steering = Steering(settings.control or own_control(world)).with_line(fields)
+        before = ending_of(story, world)
+        drawn = continue_clip(world, before, conditions, steering, seed, draw, runtime)
+    else:
+        drawn = draw(conditions, seed)
     with TemporaryDirectory() as scratch:
         write_clip(world, drawn.frames, video := Path(scratch, "clip.mp4"))
         return story.record(

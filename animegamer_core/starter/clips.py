@@ -32,18 +32,18 @@ def placed_sprite(costume: Costume, scarf: str, placement: Placement) -> tuple[P
 
 
 def draw_clip(scene: Scene) -> Pixels:
-    return np.stack([_draw_frame(scene, frame) for frame in range(FRAMES)])
+    staged = (placements(scene.action, scene.level, scene.path, n) for n in range(FRAMES))
+    return np.stack([draw_frame(scene, n, where, n) for n, where in enumerate(staged)])
 
 
-def _draw_frame(scene: Scene, frame: int) -> Pixels:
+def draw_frame(scene: Scene, frame: int, where: list[Placement], weather_age: int) -> Pixels:
     image = scenery.backdrop(scene.place, scene.time, scene.sky.clouds).copy()
     if scene.sky.passing:
         scenery.draw_passing(image, scene.time, scene.sky.passing, frame)
-    where = placements(scene.action, scene.level, scene.path, frame)
     for (costume, scarf), placement in zip(scene.cast, where, strict=True):
         pixels, x, y = placed_sprite(costume, scarf, placement)
         figure = Image.fromarray(pixels)
         image.paste(figure, (x, y), figure)
     if scene.weather:
-        scenery.draw_weather(image, scene.weather, frame)
+        scenery.draw_weather(image, scene.weather, weather_age)
     return np.array(image)

@@ -23,7 +23,7 @@ from .stories import OUTFITS
 
 _TOLERANCE = 24  # of 255, in every channel: room for video compression
 _PLACE_MATCH = 0.9  # of the pixels that no figure covers
-_FIGURE_MATCH = 0.8
+FIGURE_MATCH = 0.8
 _SCARF_MATCH = 0.6
 
 Track = tuple[Placement, ...]  # one figure, frame by frame
@@ -42,7 +42,7 @@ def judge(frames: Pixels, cast: dict[str, Costume] = CAST) -> Sighting:
     native = np.stack([resize(frame, scenery.HEIGHT, scenery.WIDTH) for frame in frames])
     clip = native.reshape(FRAMES, -1, 3).astype(np.int16)
     background, scene_matches = max(
-        ((name, _alike(clip, backdrop)) for name, backdrop in _backdrops()),
+        ((name, alike(clip, backdrop)) for name, backdrop in _backdrops()),
         key=lambda candidate: candidate[1].sum(),
     )
 
@@ -50,7 +50,7 @@ def judge(frames: Pixels, cast: dict[str, Costume] = CAST) -> Sighting:
     def gain(name: str, frame: int, placement: Placement) -> int:
         """How many more pixels are explained with this figure there than without."""
         figure = _figure(cast[name], "", placement)
-        matches = _alike(clip[frame, figure.where], figure.colours)
+        matches = alike(clip[frame, figure.where], figure.colours)
         return int(matches.sum()) - int(scene_matches[frame, figure.where].sum())
 
     def best_fit(track: Track) -> tuple[int, str]:
@@ -77,16 +77,16 @@ def _member(clip: Colours, name: str, costume: Costume, track: Track) -> CastMem
         found = []
         for frame, placement in enumerate(track):
             figure = _figure(costume, scarf, placement)
-            alike = _alike(clip[frame, figure.where], figure.colours)
-            found.append(alike[_scarf_pixels(costume, placement)] if only_scarf else alike)
+            same = alike(clip[frame, figure.where], figure.colours)
+            found.append(same[_scarf_pixels(costume, placement)] if only_scarf else same)
         return float(np.concatenate(found).mean())
 
     share, outfit = max((matches(scarf, True), outfit) for outfit, scarf in OUTFITS.items())
     outfit = outfit if share >= _SCARF_MATCH else ""
-    return CastMember(name, outfit) if matches(OUTFITS.get(outfit, "")) >= _FIGURE_MATCH else None
+    return CastMember(name, outfit) if matches(OUTFITS.get(outfit, "")) >= FIGURE_MATCH else None
 
 
-def _alike(seen: Colours, drawn: Colours) -> NDArray[np.bool_]:
+def alike(seen: Colours, drawn: Colours) -> NDArray[np.bool_]:
     near = np.abs(seen - drawn) <= _TOLERANCE
     return np.asarray(near[..., 0] & near[..., 1] & near[..., 2])
 

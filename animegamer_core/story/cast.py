@@ -6,11 +6,22 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import AnimeGamerError, quoted
-from .instruction import has_parts, parse_cast, parse_instruction
+from .instruction import parse_cast, parse_instruction
 from .story import Story
+from .turn import Turn
 
-_REMEMBERED = 50  # turns, when looking for whom "she" means
-_PRONOUN = re.compile(r"\b(s?he|they|him|them)\b", re.I)
+REMEMBERED = 50  # turns, when looking for whom "she" means, or for where a scene began
+
+Beat = tuple[str, dict[str, str]]  # a turn's text and fields
+
+_PRONOUNS = {
+    **{"she": "she", "her": "she", "he": "he", "him": "he", "his": "he"},
+    **dict.fromkeys(("they", "them", "their"), "they"),
+}
+_SEXES = {
+    "she": re.compile(r"\b(1?girl|woman|lady|she|her|female|witch|queen|princess)\b", re.I),
+    "he": re.compile(r"\b(1?boy|man|he|his|male|wizard|king|prince)\b", re.I),
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,10 @@ class CastSheet:
     trigger_words: str = ""
     picture: Any = None  # the host's own kind of image
     loras: tuple[Lora, ...] = ()
+
+    @property
+    def pronoun(self) -> str:
+        return pronoun_for(self.description)
 
     def loras_for(self, family: str) -> list[Lora]:
         return [lora for lora in self.loras if lora.family == family]
@@ -55,16 +70,37 @@ class Cast:
         return Cast((*others, replace(last, loras=(*last.loras, lora))))
 
     def in_turn(self, story: Story, text: str) -> list[CastSheet]:
-        """Those whom the turn after `story` shows, in the order that it names them."""
-        found = self.named(text, story.cue.line.fields if story.cue else {})
-        if found or has_parts(text) or not _PRONOUN.search(text):
-            return found
-        earlier = (self.named(t.instruction, t.fields) for t in story.turns(_REMEMBERED)[::-1])
-        return next(filter(None, earlier), [])
+        """Those whom the turn after `story` shows, in the order that it mentions them."""
+        return self.in_each(beats(story.turns(REMEMBERED), story, text))[-1]
 
-    def named(self, text: str, fields: dict[str, str]) -> list[CastSheet]:
+    def in_each(self, told: Iterable[Beat]) -> list[list[CastSheet]]:
         by_name = {sheet.name: sheet for sheet in self.sheets}
-        return [by_name[name] for name in names_in(fields.get("cast") or _who(text), by_name)]
+        recent, casts = list(by_name), [list[str]()]
+        for text, fields in told:
+            found: list[str] = []
+            for word in names_in(fields.get("cast") or _who(text), [*_PRONOUNS, *by_name]):
+                if word in by_name:
+                    found.append(word)
+                elif _PRONOUNS[word] == "they":
+                    found = found or list(casts[-1])
+                else:  # someone who is in the line already, or else the last one seen
+                    fits = (_PRONOUNS[word], "")
+                    found += [n for n in found + recent if by_name[n].pronoun in fits][:1]
+            casts.append(list(dict.fromkeys(found)))
+            recent = list(dict.fromkeys(found + recent))
+        return [[by_name[name] for name in cast] for cast in casts[1:]]
+
+
+def beats(turns: Iterable[Turn], story: Story, text: str) -> list[Beat]:
+    """Those turns, and then the one being played."""
+    fields = story.cue.line.fields if story.cue else {}
+    return [*((turn.instruction, turn.fields) for turn in turns), (text, fields)]
+
+
+def pronoun_for(description: str) -> str:
+    """Empty where it doesn't say."""
+    found = [(m.start(), word) for word, sex in _SEXES.items() if (m := sex.search(description))]
+    return min(found)[1] if found else ""
 
 
 def names_in(text: str, names: Iterable[str]) -> list[str]:
@@ -80,7 +116,7 @@ def described(prompt: str, sheets: Iterable[CastSheet]) -> str:
     """The prompt with the trigger words and descriptions that it doesn't have yet."""
 
     def lacks(words: str) -> bool:
-        return bool(words) and words.casefold() not in prompt.casefold()
+        return bool(words) and not names_in(prompt, [words])
 
     cast = list(sheets)
     triggers = [sheet.trigger_words for sheet in cast if lacks(sheet.trigger_words)]

@@ -3,25 +3,23 @@
 from contextlib import suppress
 
 from ..errors import AnimeGamerError
-from .cast import Cast
+from .cast import REMEMBERED, Cast, beats
 from .instruction import parse_instruction
 from .script import CONTINUE, CUT, TRANSITION_FIELD
 from .story import Story
 from .turn import Turn
 
 SETTING_FIELDS = ("scene", "location", "time")
-_LONGEST_SCENE = 50
 
 
 def scene_so_far(story: Story, text: str, cast: Cast) -> list[Turn]:
     """The turns whose scene the next one goes on with. None, if it opens another."""
-    turns = story.turns(_LONGEST_SCENE)
-    beats = [(turn.instruction, turn.fields) for turn in turns]
-    beats.append((text, story.cue.line.fields if story.cue else {}))
+    turns = story.turns(REMEMBERED)
+    told = beats(turns, story, text)
     setting: dict[str, str] = {}
     opening, shown = 0, set[str]()
-    for index, (words, fields) in enumerate(beats):
-        given, names = _setting(words, fields), [each.name for each in cast.named(words, fields)]
+    for index, ((words, fields), sheets) in enumerate(zip(told, cast.in_each(told), strict=True)):
+        given, names = _setting(words, fields), [sheet.name for sheet in sheets]
         moves = any(setting.get(name, value) != value for name, value in given.items())
         enters = bool(names) and names[0] not in shown  # and so isn't in the last frame
         transition = fields.get(TRANSITION_FIELD)

@@ -31,3 +31,7 @@ class Direction:
 
 def autoplay_lines(count: int) -> Script:
     return (Line(AUTOPLAY),) * count
+
+
+def is_autoplay(command: str) -> bool:
+    return command.strip(".!… ").casefold() == AUTOPLAY.casefold()

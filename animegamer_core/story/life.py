@@ -39,7 +39,11 @@ class Shift:
     def applies(self, action: str) -> bool:
         if not self.deed:
             return True
-        spellings = "|".join(map(re.escape, forms_of("action", self.deed)))
+        verb, space, rest = self.deed.partition(" ")
+        stem = re.sub(r"(?<=\w\w)(ing|ed|es|s)$", "", verb)  # the rule may say 'eats' or 'eating'
+        plain = {verb, stem, f"{stem}e", re.sub(r"(.)\1$", r"\1", stem), re.sub("i$", "y", stem)}
+        forms = (form for each in plain for form in forms_of("action", each + space + rest))
+        spellings = "|".join(map(re.escape, forms))
         return re.search(rf"\b({spellings})\b", action, re.I) is not None
 
 
@@ -74,10 +78,11 @@ def with_life(stats: Stats, before: dict[str, Sheet]) -> Stats:
     owners, events = dict(stats.owners), list[Event]()
     for owner in (name for name in owners if name.casefold() in present):
         sheet = owners[owner] | {n: v for n, v in life.starts.items() if n not in owners[owner]}
-        for shift in life.shifts:
-            sheet[shift.stat] += shift.amount * shift.applies(effect.action)
+        for shift in (each for each in life.shifts if each.applies(effect.action)):
+            sheet[shift.stat] += shift.amount
         owners[owner] = sheet = {name: bounded(value) for name, value in sheet.items()}
-        crossed = (t for t in life.triggers if t.holds(sheet) > t.holds(before.get(owner, {})))
+        was = before.get(owner, {})
+        crossed = (each for each in life.triggers if each.holds(sheet) and not each.holds(was))
         events += (trigger.fired(owner) for trigger in crossed)
     return replace(stats, owners=owners, events=tuple(dict.fromkeys(events)))
 
@@ -89,7 +94,7 @@ def read_life(path: Path) -> str:
 def checked_life(text: str) -> str:
     """Without comments, so that editing one changes no turn."""
     parse_life(text)
-    return "\n".join(tidy(line) for line in split_lines(text) if not is_comment(line))
+    return "\n".join(_rule_in(line) for line in split_lines(text) if not is_comment(line))
 
 
 @lru_cache(maxsize=8)
@@ -110,9 +115,14 @@ def parse_life(text: str) -> Life:
     return life
 
 
+def _rule_in(line: str) -> str:
+    plain = unicodedata.normalize("NFKC", tidy(line)).partition(" #")[0]
+    return re.sub("[−–]", "-", plain).rstrip(" .。")
+
+
 def _add_rule(life: Life, line: str) -> str:
     """Gives the stat that it is about."""
-    rule = re.sub("[−–]", "-", unicodedata.normalize("NFKC", tidy(line))).rstrip(".。")
+    rule = _rule_in(line)
     if not (found := _TRIGGER.fullmatch(rule) or _START.fullmatch(rule) or _SHIFT.fullmatch(rule)):
         examples = listed(map(repr, EXAMPLE.splitlines()))
         raise AnimeGamerError(f"Can't read the rule {quoted(rule)}. Rules look like: {examples}.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..files import digest
-from .script import LEVEL_FIELD, Script, derived_seed, line_seeds, parse_turn_numbers
+from .script import LEVEL_FIELD, Script, derived_seed, line_seeds, parse_turn_numbers, steering_in
 from .store import Store
 from .story import Cue, Story
 from .turn import FINAL_QUALITY, Turn, turn_id, turn_number
@@ -21,6 +21,7 @@ class Method:
     watches: tuple[int, ...] = ()  # the turns whose takes it looks at; -1 is the one before
     # Characters by name, with their signatures. Each counts only for the lines that mention it.
     guests: tuple[tuple[str, str], ...] = ()
+    control: str = ""  # a control model's fingerprint, which counts only for lines that continue
 
     def signature_for(self, instruction: str) -> str:
         text = unicodedata.normalize("NFKC", instruction).casefold()
@@ -60,7 +61,9 @@ class Run:
         """The story after line `index` if that is saved, or else the story cued to play it."""
         cue, store = self._cue(story, story.head, index), story.store
         locked = store.locked(cue.line)
-        if locked and locked.id != cue.turn:
+        if locked and locked.seed is None and locked.parent == story.head:
+            turn = locked  # made outside any loop, as in live play, and still in its place
+        elif locked and locked.id != cue.turn:
             turn = story.carry(locked, cue.line)
         elif store.has(cue.turn):
             turn = store.turn(cue.turn)
@@ -90,6 +93,8 @@ class Run:
         line, seed, method = self.script[index], self._seeds[index], self.method
         read = {name: text for name, text in line.fields.items() if method.reads(name)}
         signature = method.signature_for(line.instruction)
+        if steering := steering_in(line.fields):
+            read |= steering | {"control model": method.control}
         key = digest(parent, story.start, line.instruction, seed, signature, read)
         quality = FINAL_QUALITY if turn_number(parent) + 1 in self.finals else method.quality
         return Cue(line, turn_id(parent, key), seed, seed, quality, method.quality)
@@ -105,7 +110,8 @@ class Run:
         return replace(cue, take_seed=take.seed, quality=quality)
 
     def _cued(self, story: Story, cue: Cue) -> Story:
-        watched = (story.turn_at(number) for number in self.method.watches)
+        before = (-1,) if steering_in(cue.line.fields) else ()
+        watched = map(story.turn_at, dict.fromkeys((*self.method.watches, *before)))
         read = tuple(turn.take.file for turn in watched if turn and turn.take)
         return replace(story, cue=replace(cue, read=read))
 

@@ -11,6 +11,7 @@ from ..files import digest
 MAX_SEED = 2**53 - 1  # the largest that a browser holds exactly
 LEVEL_FIELD = "motion level"  # the one field that Predict Turn reads
 TRANSITION_FIELD, CUT, CONTINUE = "transition", "cut", "continue"
+STEERING_FIELDS = (TRANSITION_FIELD, "keys", "event")
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,12 @@ class Line:
     fields: dict[str, str] = field(default_factory=dict)
     lock: str | None = None  # the turn whose take it keeps
     ignored: tuple[str, ...] = field(default=(), compare=False)  # words that meant nothing
+
+
+def steering_in(fields: dict[str, str]) -> dict[str, str]:
+    """What makes a continuation what it is. Nothing for a cut, whose keys are only a label."""
+    names = STEERING_FIELDS if fields.get(TRANSITION_FIELD) == CONTINUE else ()
+    return {name: fields[name] for name in names if name in fields}
 
 
 Script = tuple[Line, ...]

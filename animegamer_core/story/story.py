@@ -103,7 +103,9 @@ class Story:
         effect: Effect | None = None,
         stats: Stats | None = None,
         direction: Direction | None = None,
+        fields: dict[str, str] | None = None,
     ) -> "Story":
+        """`fields` are for a turn that no line stands behind."""
         if motion is not None and not -5 <= motion <= 5:
             raise AnimeGamerError(f"The motion level is {motion}. Use 1 to 5.")
         instruction, cue = tidy(instruction), self.cue
@@ -113,13 +115,14 @@ class Story:
         # Outside a loop a turn is known by its state, so another clip of it is another take.
         sheets = {"owners": stats.owners, "lead": stats.lead}
         state = shot and shot.fingerprint, motion, changes and asdict(changes), sheets
+        key = digest(self.head, instruction, state, *sorted((fields or {}).items()))
         turn = Turn(
-            id=cue.turn if cue else turn_id(self.head, digest(self.head, instruction, state)),
+            id=cue.turn if cue else turn_id(self.head, key),
             parent=self.head,
             instruction=instruction,
             line=cue.line.instruction if cue else None,
             seed=cue.seed if cue else None,
-            fields=cue.line.fields if cue else {},
+            fields=cue.line.fields if cue else fields or {},
             motion=motion,
             changes=changes,
             stats=stats,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..errors import AnimeGamerError, listed, on_line, quoted
 from .instruction import parse_cast, parse_instruction
+from .keys import Keys, parse_keys
 from .labels import Labels
 from .spreadsheet import Sheet, write_sheet
 from .stats import DEFAULT_MOTION, STAT_NAMES, Changes
@@ -13,6 +14,7 @@ from .text_files import read_text
 
 TABLE_FILE = "clips.csv"
 COLUMNS = ("clip", "story", "instruction", "motion", *STAT_NAMES, "cast", "memory")
+CONTROL_COLUMNS = ("keys", "event", "guides")
 _REQUIRED = ("clip", "instruction")
 _MAX_BYTES = 200 * 10**6
 
@@ -23,6 +25,9 @@ class Row:
     story: str = ""
     labels: Labels | None = None  # unlabelled footage trains only the codec
     has_changes: bool = True  # rather than three empty cells, which read as 0
+    keys: Keys = ()  # for the frames after a continuation's context
+    event: str = ""
+    guides: tuple[str, ...] = ()  # videos, relative to the table
 
 
 def write_table(path: Path, rows: Iterable[Row]) -> None:
@@ -36,7 +41,7 @@ def read_table(path: Path) -> list[Row]:
             f"{path.name} has no header row. It needs the columns {listed(_REQUIRED)}."
         )
     header = [title.casefold() for title in sheet.header]
-    if twice := [name for name in COLUMNS if header.count(name) > 1]:
+    if twice := [name for name in COLUMNS + CONTROL_COLUMNS if header.count(name) > 1]:
         raise AnimeGamerError(f"{path.name} has two {twice[0]!r} columns. Remove one.")
     rows = []
     try:
@@ -76,7 +81,9 @@ def _row(cells: dict[str, str]) -> Row:
         changes or Changes(),
         whole_number(cells, "memory", 0, 0, 100),
     )
-    return Row(clip, story, labels, has_changes=changes is not None)
+    guides = (path.strip() for path in cells.get("guides", "").replace("\\", "/").split("|"))
+    steering = parse_keys(cells.get("keys", "")), " ".join(cells.get("event", "").split())
+    return Row(clip, story, labels, changes is not None, *steering, tuple(filter(None, guides)))
 
 
 def changes_in(cells: dict[str, str]) -> Changes | None:

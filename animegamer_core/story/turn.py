@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from .direction import Direction
-from .script import LEVEL_FIELD, Line
+from .script import LEVEL_FIELD, Line, steering_in
 from .stats import Changes, Points, Stats
 
 STORY_FORMAT = 1
@@ -78,6 +78,7 @@ class Turn:
             self.as_written == line.instruction
             and line.seed in (None, self.seed)
             and self.fields.get(LEVEL_FIELD) == line.fields.get(LEVEL_FIELD)
+            and steering_in(self.fields) == steering_in(line.fields)
         )
 
 

@@ -30,7 +30,8 @@ class Dataset:
         self.turns = list(self.labels)
         if not self.turns:
             raise AnimeGamerError(f"{folder / TABLE_FILE} has no instructions. Fill some in.")
-        if missing := [row.clip for row in self.rows if not (folder / row.clip).is_file()]:
+        named = (file for row in self.rows for file in (row.clip, *row.guides))
+        if missing := [file for file in named if not (folder / file).is_file()]:
             raise AnimeGamerError(
                 f"{TABLE_FILE} names clips that are not in {folder}: {listed(missing, 3)}. "
                 "Add them, or delete their rows."

@@ -20,6 +20,7 @@ class Denoising:
     clean: Tensor  # latents, on the denoiser's device
     levels: list[int]
     graded: Tensor | None = None  # which latents count, if not all
+    context: Tensor | None = None  # the first latents, given as they are and left out of the loss
 
     def estimate(self, shots: Tensor, timesteps: Tensor) -> Tensor:
         """Noises the clips, and gives what the denoiser makes of them."""
@@ -27,6 +28,8 @@ class Denoising:
         signal = _SIGNAL[timesteps].to(clean).view(-1, 1, 1, 1, 1)
         spread = (1 - signal**2).sqrt()
         noisy = signal * clean + spread * torch.randn_like(clean)
+        if self.context is not None:
+            noisy[:, : self.context.shape[1]] = self.context
         flows = clean.new_tensor([self.spec.flow(level) for level in self.levels])
         inputs = noisy.to(dtype), timesteps.to(clean.device), shots.to(dtype), flows
         output: Tensor = self.denoiser(*inputs).float()
@@ -56,4 +59,5 @@ class Denoising:
         else:
             weight = 1 / (1 - signal**2)  # which makes it the velocity's error, as in CogVideoX
         errors = graded * (self.estimate(shots, timesteps) - self.clean).square()
-        return (weight * errors.flatten(1).mean(1)).mean()
+        given = 0 if self.context is None else self.context.shape[1]
+        return (weight * errors[:, given:].flatten(1).mean(1)).mean()

@@ -80,9 +80,9 @@ class WorldSpec:
 
     @property
     def frames_per_latent(self) -> int:
-        return (
-            palette_codec if isinstance(self.codec, PaletteCodecSize) else vae
-        ).FRAMES_PER_LATENT
+        if isinstance(self.codec, PaletteCodecSize):
+            return palette_codec.FRAMES_PER_LATENT
+        return vae.FRAMES_PER_LATENT
 
     @property
     def frame_size(self) -> tuple[int, int]:

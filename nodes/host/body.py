@@ -13,10 +13,11 @@ from nodes import NODE_CLASS_MAPPINGS  # ComfyUI's own module
 
 from ...animegamer_core.errors import AnimeGamerError
 from ...animegamer_core.files import digest, fingerprint
+from ...animegamer_core.play.continuing import check_steering
 from ...animegamer_core.sampling.routes import CUSTOM
 from ...animegamer_core.story.continuity import SETTING_FIELDS
 from ...animegamer_core.story.reuse import Method
-from ...animegamer_core.story.script import TRANSITION_FIELD
+from ...animegamer_core.story.script import STEERING_FIELDS, TRANSITION_FIELD, Script, steering_in
 from ...animegamer_core.story.vocabulary import Lexicon
 from ...animegamer_core.weights.released.catalogue import PUBLISHED
 from ...animegamer_core.weights.spec import WorldSpec
@@ -31,13 +32,15 @@ _CHARACTER, _TRAIN = "AnimeGamerLoadCharacter", "AnimeGamerTrainCharacter"
 _ENCODE = "AnimeGamerEncodeShot"
 _START, _STILL = "AnimeGamerStartFrame", "AnimeGamerPickedStill"
 _APPLY, _REGIONS = "AnimeGamerApplyCast", "AnimeGamerCastRegions"
+_CONTINUE, _CONTROL = "AnimeGamerContinueShot", "AnimeGamerApplyControl"
 # Their fingerprints say nothing.
-_ALWAYS_RUN = (OPEN, CLOSE, _RECORD, _FRAMES, _START, _STILL, "AnimeGamerStoryVideo")
+_ALWAYS_RUN = (OPEN, CLOSE, _RECORD, _FRAMES, _START, _STILL, _CONTINUE, "AnimeGamerStoryVideo")
 _FIELDS_READ = {
     _APPLY: ("cast",),
     _REGIONS: ("cast",),
     _START: ("cast", TRANSITION_FIELD, *SETTING_FIELDS),
     _STILL: ("shot",),
+    _CONTINUE: STEERING_FIELDS,
 }
 _STORY_READERS = {
     _PREDICT: "Predict Turn",
@@ -52,8 +55,12 @@ _STORY_READERS = {
     _START: "Start Frame",
     _STILL: "Picked Still",
 }
-_OF_THE_TAKE = {_DECODE: "quality", _WORLD: "storage"}  # inputs that leave the story as it is
-_INSTRUCTION_OUTPUT, _SEED_OUTPUT = 2, 4  # of Loop Open
+_OF_THE_TAKE = {
+    _DECODE: "quality",
+    _CONTINUE: "quality",
+    _WORLD: "storage",
+}  # inputs that leave the story as it is
+_STORY_OUTPUT, _INSTRUCTION_OUTPUT, _SEED_OUTPUT = 1, 2, 4  # of Loop Open
 
 Node = dict[str, Any]  # as in an API prompt
 
@@ -110,7 +117,7 @@ class Body:
                 return fingerprint(file)
             return repr(value)
 
-        qualities = [self._quality(inputs) for inputs in self._inputs_of(_DECODE)]
+        qualities = [self._quality(inputs) for inputs in self._inputs_of(_DECODE, _CONTINUE)]
         fields = [inputs["field"] for inputs in self._inputs_of(_FIELD)]
         fields += [f for kind, read in _FIELDS_READ.items() if self._inputs_of(kind) for f in read]
         watches = [
@@ -121,7 +128,7 @@ class Body:
             digest(describe(ending)),
             " ".join(sorted({digest(describe(q)) if is_link(q) else str(q) for q in qualities})),
             None if any(map(is_link, fields)) else tuple(f.strip().casefold() for f in fields),
-            (*watches, *(-1 for _ in self._inputs_of(_START))),
+            (*watches, *(-1 for _ in self._inputs_of(_START, _CONTINUE))),
             tuple(sorted((name, digest(describe(ending, n))) for n, name in guests.items())),
         )
 
@@ -139,34 +146,65 @@ class Body:
         ]
 
     def copy(
-        self, index: int, turn_values: Sequence[object], quality: str | None
+        self, index: int, turn_values: Sequence[object], quality: str | None, continues: bool
     ) -> tuple[dict[str, Node], list[object]]:
         """One turn's nodes, with `turn_values` in place of Loop Open's outputs, and a link to
-        the story that they end in. `quality` overrides Decode Shot's."""
+        the story that they end in. `quality` overrides Decode Shot's.
+
+        For a line that `continues`, Decode Shot becomes Continue Shot. For any other, it passes
+        Apply Control by.
+        """
         # The default prefix would grow with every turn, each being nested in the last.
         graph = GraphBuilder(f"{self.closer}.turn{index}.")
-        copies = {
-            n: graph.node(self.prompt.get_node(n)["class_type"], n)
-            for n in (*self.members, self.closer)
+        drawn = {n: self.prompt.get_node(n) for n in (*self.members, self.closer)}
+        drawn |= {
+            n: self._continuing(node) if continues else self._cutting(node)
+            for n, node in drawn.items()
+            if node["class_type"] == _DECODE
         }
+        copies = {n: graph.node(node["class_type"], n) for n, node in drawn.items()}
         for identifier, copied in copies.items():
             copied.set_override_display_id(identifier)
-            for name, value in self.prompt.get_node(identifier)["inputs"].items():
+            for name, value in drawn[identifier]["inputs"].items():
                 if is_link(value) and value[0] == self.opener:
                     value = turn_values[value[1]]
                 elif is_link(value) and value[0] in copies:
                     value = copies[value[0]].out(value[1])
                 copied.set_input(name, value)
-            if quality and copied.class_type == _DECODE:
+            if quality and copied.class_type in (_DECODE, _CONTINUE):
                 copied.set_input("quality", quality)
         return graph.finalize(), copies[self.closer].out(0)
+
+    def check_steering(self, script: Script) -> tuple[str, ...]:
+        """Refuses keys and events that the world's own control model lacks. Gives remarks."""
+        if not any(steering_in(line.fields) for line in script):
+            return ()
+        if not (decoders := self._inputs_of(_DECODE, _CONTINUE)):
+            unread = not self._inputs_of(_START, _FIELD)
+            return ("Nothing in this loop can continue a shot, so every line is a cut.",) * unread
+        folder = folders.find_world(self._world_name(decoders[0]))
+        if folder and not self._inputs_of(_CONTROL):
+            check_steering(World.open(folder), script)
+        return ()
 
     def reads_seed(self) -> bool:
         nodes = map(self.prompt.get_node, self.sources)
         return any([self.opener, _SEED_OUTPUT] in node["inputs"].values() for node in nodes)
 
     def sets_quality(self) -> bool:
-        return any(self._quality(inputs) != CUSTOM for inputs in self._inputs_of(_DECODE))
+        return any(
+            self._quality(inputs) != CUSTOM for inputs in self._inputs_of(_DECODE, _CONTINUE)
+        )
+
+    def _continuing(self, decoder: Node) -> Node:
+        story = {"story": [self.opener, _STORY_OUTPUT]}
+        return {"class_type": _CONTINUE, "inputs": decoder["inputs"] | story}
+
+    def _cutting(self, decoder: Node) -> Node:
+        source = self.prompt.get_node(decoder["inputs"]["positive"][0])
+        if source["class_type"] != _CONTROL:
+            return decoder
+        return decoder | {"inputs": decoder["inputs"] | {"positive": source["inputs"]["positive"]}}
 
     def _check(self, ending: str) -> None:
         kinds = {n: self.prompt.get_node(n)["class_type"] for n in self.members}
@@ -230,9 +268,9 @@ class Body:
         published = node["class_type"] == _WORLD and str(node["inputs"]["world"]) in PUBLISHED
         return not published and node["class_type"] not in _ALWAYS_RUN
 
-    def _inputs_of(self, kind: str) -> list[dict[str, Any]]:
+    def _inputs_of(self, *kinds: str) -> list[dict[str, Any]]:
         nodes = map(self.prompt.get_node, self.sources & self.members)
-        return [node["inputs"] for node in nodes if node["class_type"] == kind]
+        return [node["inputs"] for node in nodes if node["class_type"] in kinds]
 
 
 def _used_inputs(node: Node) -> dict[str, object]:

@@ -8,17 +8,35 @@ import torch
 from torch import Tensor
 
 from ...animegamer_core.errors import AnimeGamerError
+from ...animegamer_core.play.continuing import Steering
 from ...animegamer_core.play.decode import Condition
 from ...animegamer_core.story.shot import Shot
 from ...animegamer_core.weights.world import World
 
 Conditioning = Sequence[Sequence[Any]]  # pairs of a tensor and a dict
 
-_FLOW, _SHOT = "animegamer_flow", "animegamer_shot"
+_FLOW, _SHOT, _STEERING = "animegamer_flow", "animegamer_shot", "animegamer_steering"
 
 
 def pack(condition: Condition, source: Shot) -> Conditioning:
     return [[condition.shot[None], {_FLOW: condition.flow, _SHOT: source}]]
+
+
+def steered(conditioning: Conditioning, steering: Steering) -> Conditioning:
+    return [[tensor, about | {_STEERING: steering}] for tensor, about in conditioning]
+
+
+def steering_of(conditioning: Conditioning) -> Steering | None:
+    steering: Steering | None = conditioning[0][1].get(_STEERING)
+    return steering
+
+
+def refuse_steering(conditioning: Conditioning) -> None:
+    if steering_of(conditioning):
+        raise AnimeGamerError(
+            "Apply Control steers only a clip that goes on from another. Use Continue Shot in "
+            "place of this node."
+        )
 
 
 def unpack(world: World, conditioning: Conditioning) -> Condition:

@@ -9,6 +9,7 @@ from comfy_execution.graph_utils import ExecutionBlocker
 
 from ...animegamer_core.errors import AnimeGamerError
 from ...animegamer_core.story.reuse import Run
+from ...animegamer_core.story.script import steering_in
 from ...animegamer_core.story.story import Story
 from ...animegamer_core.story.turn import turn_number
 from . import continuation, views, workflows
@@ -58,7 +59,9 @@ class Lap:
             lap = replace(self, story=story, index=index)
             values = lap, story, cue.line.instruction, index, cue.take_seed
             quality = None if cue.quality == cue.usual else cue.quality
-            graph, ending = self.body.copy(index, values, quality)
+            graph, ending = self.body.copy(
+                index, values, quality, bool(steering_in(cue.line.fields))
+            )
             shown = self._view(before, news + index - self.index, index, running=True)
             return io.NodeOutput(ending, expand=graph, ui=shown)
         if story.head:

@@ -11,6 +11,7 @@ from pathlib import Path, PureWindowsPath
 import folder_paths
 
 from ...animegamer_core.errors import AnimeGamerError, quoted
+from ...animegamer_core.files import fingerprint
 from ...animegamer_core.story.store import story_folder
 from ...animegamer_core.story.vocabulary import Lexicon
 from ...animegamer_core.weights.lora.character import GUESTS_FOLDER, stored_name
@@ -64,6 +65,25 @@ def world_fingerprint(name: str) -> str:
         return "unreadable"
 
 
+def model_files(kind: str) -> dict[str, Path]:
+    """The safetensors in a folder of that name, beside the worlds."""
+    found = (sorted((root / kind).glob("*.safetensors")) for root in reversed(world_roots()))
+    return {path.name: path for paths in found for path in paths}
+
+
+def model_of(kind: str, name: str) -> Path:
+    if not (path := model_files(kind).get(name)):
+        raise AnimeGamerError(
+            f"There is no {quoted(name)} in models/{FOLDER}/{kind}. Put it there and press R, or "
+            "choose another."
+        )
+    return path
+
+
+def model_fingerprint(kind: str, name: str | None) -> str:
+    return fingerprint(path) if (path := model_files(kind).get(name or "")) else ""
+
+
 def _built_in_characters() -> dict[str, Path]:
     return {f"{STARTER_NAME}/{path.name}": path for path in sorted(GUESTS_FOLDER.glob("*"))}
 
@@ -115,13 +135,19 @@ def story(name: str) -> Path:
     return story_folder(stories(), name)
 
 
-def input_file(name: str) -> Path:
+def input_names(suffix: str) -> list[str]:
+    root = Path(folder_paths.get_input_directory())
+    found = (path for path in (*root.glob("*"), *root.glob("*/*")) if path.suffix.lower() == suffix)
+    return sorted(path.relative_to(root).as_posix() for path in found)
+
+
+def input_file(name: str, otherwise: str = "") -> Path:
     relative = PureWindowsPath(name.strip().strip('"'))
     path = Path(folder_paths.get_input_directory(), *relative.parts)
     if relative.anchor or ".." in relative.parts or not os.path.isfile(path):
         raise AnimeGamerError(
             f"There is no file {quoted(name)} in ComfyUI's input folder. Put it there and give "
-            "just its name, or leave 'file' empty to play the text."
+            f"just its name{otherwise}."
         )
     return path
 

@@ -1,4 +1,4 @@
-"""The models in models/LLM, for directors and labellers. None is downloaded unasked."""
+"""The models in models/LLM, for directors, labellers and motion. None is downloaded unasked."""
 
 import re
 from pathlib import Path
@@ -12,6 +12,7 @@ from ...animegamer_core.errors import AnimeGamerError, listed, quoted
 from ...animegamer_core.files import gigabytes
 from ...animegamer_core.play.directing.language import DEFAULT_MODEL, SMALL_MODEL, LanguageModel
 from ...animegamer_core.weights.released import hub
+from ...animegamer_core.weights.sentences import ENCODER
 from . import consent, layers
 from .reporter import Reporter
 
@@ -24,7 +25,7 @@ _WORKING_BYTES = 512 << 20
 
 
 def names(offered: tuple[str, ...]) -> list[str]:
-    return list(dict.fromkeys([*offered, *_local()]))
+    return [name for name in dict.fromkeys([*offered, *_local()]) if name != ENCODER]
 
 
 def folder_of(name: str, role: str) -> Path:

@@ -34,6 +34,7 @@ class NativeModel(model_base.BaseModel):
     def extra_conds(self, **entry: Any) -> dict[str, object]:
         conditioning.check_shape(self.world, entry["noise"])
         entries = [(entry["cross_attn"], entry)]
+        conditioning.refuse_steering(entries)
         self._check_guests(conditioning.shot_of(self.world, entries))
         condition = conditioning.unpack(self.world, entries)
         return {

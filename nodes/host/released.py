@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from ...animegamer_core.errors import AnimeGamerError, listed, quoted
@@ -12,6 +13,7 @@ from ...animegamer_core.weights.released.sources import Supplier
 from ...animegamer_core.weights.world import World
 from . import consent, folders
 from .reporter import Reporter, say
+from .runtime import HostedWorld
 
 _ENCODERS = "encoders"
 
@@ -66,3 +68,7 @@ def _fetch(
 
 def _downloads() -> Path:
     return folders.world_roots()[0] / ".downloads"
+
+
+def add_encoders(hosted: HostedWorld) -> None:
+    hosted.world = replace(hosted.world, spec=with_encoders(hosted.world).spec)

@@ -33,6 +33,10 @@ def draw_with_patches(
         model = hosted.model(conditions.characters)
     else:
         _check_model(hosted, model)
+        if conditions.branch and model.get_wrappers(WrappersMP.APPLY_MODEL, "torch.compile"):
+            raise AnimeGamerError(
+                "A compiled model would skip the control model. Don't compile it."
+            )
         model = with_characters(model, DENOISER, conditions.characters)
 
     def sample(frugal: bool) -> Tensor:
@@ -72,9 +76,11 @@ class _Guider(CFGGuider):
             patcher.partially_unload(torch.device("cpu"), patcher.model_size())
             move_uncast_tensors(patcher)
         network = Ready(self._denoise, patcher.load_device, self.inner_model.get_dtype())
-        return sample_latents(
-            hosted.world, network, self._conditions, self._seed, self._route, hosted, self._frugal
-        )
+        conditions, seed, route = self._conditions, self._seed, self._route
+        with conditions.steering(self.inner_model.diffusion_model, patcher.load_device):
+            return sample_latents(
+                hosted.world, network, conditions, seed, route, hosted, self._frugal
+            )
 
     def _denoise(self, latents: Tensor, timesteps: Tensor, shots: Tensor, flows: Tensor) -> Tensor:
         """One call of the network, through the wrappers that a KSampler step would pass."""

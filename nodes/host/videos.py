@@ -16,7 +16,9 @@ from ...animegamer_core.files import atomic_path, explained_write_errors
 from ...animegamer_core.media.pictures import Pixels, to_rgb
 from ...animegamer_core.media.takes import probe, sample_frames
 from ...animegamer_core.media.video import is_h264_mp4, read_video, write_video
+from ...animegamer_core.play.signals import at_native_size
 from ...animegamer_core.story.store import Drawing
+from ...animegamer_core.weights.spec import WorldSpec
 from . import folders
 
 Video: TypeAlias = Input.Video
@@ -46,6 +48,21 @@ def first_picture(video: Video | None, image: Tensor | None) -> Pixels:
     if path := _whole_file(video):
         return to_rgb(read_video(path, limit=1)[0])
     return to_pixels(video.get_components().images[0])
+
+
+def frames_at(spec: WorldSpec, video: Video | None, image: Tensor | None) -> Pixels | None:
+    """At the world's size. A video is also brought to its rate, and a batch is not."""
+    _refuse_both(video, image)
+    if image is not None:
+        return at_native_size(spec, to_pixels(image))
+    if video is None:
+        return None
+    if path := _whole_file(video):
+        frames = read_video(path, size=spec.frame_size)
+    else:
+        frames = at_native_size(spec, to_pixels(video.get_components().images))
+    step = float(video.get_frame_rate()) / spec.fps
+    return frames.take([int(n) for n in np.arange(0, len(frames), step)], axis=0)
 
 
 @contextmanager

@@ -13,8 +13,10 @@ from animegamer_core.play.directing.letters import read_reply, write_prompt
 from animegamer_core.play.directing.memory import REMEMBERED_TURNS, Memory, Stage
 from animegamer_core.play.predict import predict_turn
 from animegamer_core.story.cast import Cast, CastSheet
-from animegamer_core.story.direction import AUTOPLAY
+from animegamer_core.story.direction import AUTOPLAY, autoplay_lines
 from animegamer_core.story.instruction import parse_instruction
+from animegamer_core.story.lists.shot_list import parse_script
+from animegamer_core.story.reuse import Method, Run
 from animegamer_core.story.stats import STAT_NAMES, Changes, Rules, starting_sheet
 from animegamer_core.story.story import Story
 from tests.director.grading import commands, scores
@@ -61,7 +63,7 @@ def test_the_held_out_commands_are_read_right(stage, model):
 def test_a_direction_is_whole_and_says_what_was_played_instead(stage, model):
     made = Director(stage, model).direct(Memory(), "Tomo fights a dragon", 0, detailed=True)
     assert "“fights”, “dragon”" in made.remark
-    assert f"Played instead: {made.prose.split('.')[0]}." in made.remark
+    assert f"this world has: {made.prose.split('.')[0]}." in made.remark
     assert made.prose.count(".") == 3
     assert stage.people["Tomo"] in made.prose
     assert len(set(made.moves)) == 3
@@ -85,6 +87,7 @@ def test_effort_tires_and_sleep_restores(model):
         ("he talks to her there", "Tomo and Kiko / talk / night town"),
         ("the girl in the hat flies", "Yuki / fly / night town"),
         ("Tomo watches as Mira with a red scarf jumps", "Mira with red scarf / jump / night town"),
+        ("Kiko's asleep", "Kiko / sleep / night town"),
         ("Character: Yuki; Motion: wave; Background: beach.", "Yuki / wave / day beach"),
     ],
 )
@@ -105,6 +108,34 @@ def test_words_that_point_are_resolved(stage, command, wanted):
 def test_with_no_world_the_players_own_words_are_kept(command, wanted):
     before = "Ana sings in the harbour", "Old Ben mends a net"
     assert played(Director(ANYWHERE), *before, command) == wanted
+
+
+@pytest.mark.parametrize(
+    ("command", "prose"),
+    [
+        ("she is too tired to walk", "Ana is too tired to walk in the kitchen."),
+        ("Ana waves on a sunny beach", "Ana waves on a sunny beach."),
+        ("The camera moves in on Old Ben", "The camera moves in on Old Ben in the kitchen."),
+        ("It rains", "It rains in the kitchen."),
+        ("Meanwhile, the man cooks there", "Old Ben cooks in the kitchen."),
+        ("she hugs him", "Ana hugs him in the kitchen."),
+        ("again, faster", "Ana sits in the kitchen."),
+    ],
+)
+def test_prose_is_the_players_sentence_with_its_pointers_filled_in(command, prose):
+    memory = Memory((ANYWHERE.said("Ana sits in the kitchen. Ana: a girl."),))
+    assert Director(ANYWHERE).direct(memory, command, 0).prose.startswith(prose)
+
+
+def test_autoplay_plays_both_of_two_events(stage, tmp_path):
+    rules = Rules(life="when social above 1: eats\nwhen stamina above 1: jumps")
+    run = Run(parse_script("Tomo waves") + autoplay_lines(2), 0, Method("", ""))
+    story = Story(tmp_path)
+    for index in range(3):
+        story = run.advance(story, index)
+        made = Director(stage).direct_turn(story, story.cue.line.instruction)
+        story = story.record(made.instruction, stats=story.stats_after(made.effect, rules)).uncued()
+    assert [stage.said(t.instruction).action for t in story.turns()] == ["wave", "eat", "jump"]
 
 
 @given(st.lists(COMMANDS.filter(lambda text: any(map(str.isalnum, text))), min_size=1, max_size=3))
@@ -173,7 +204,7 @@ def test_the_commands_direct_autoplay_and_reuse(command, random_model, tmp_path)
     "reply",
     [
         '{"character": "Kiko", "action": "dance", "place": "town", "stamina": -9}',
-        "<think>{maybe}</think>```json\n{'Character': ['kiko'], 'action': 'dances', "
+        "<think>{maybe}</think>{so}```json\n{'Character': ['kiko'], 'action': 'dances', "
         "'place': 'the town', 'stamina': '-5 points',}\n``` Enjoy!",
         'Here: {"character": "Kiko", "action": "dance", "place": "town", "stamina": -5, "next": "K',
     ],

@@ -68,7 +68,7 @@ def test_the_panels_switch_asks_before_it_downloads_and_then_directs(
 
     panel.root.get_by_label("The director's model").select_option(small_director)
     panel.type("she slurps some noodles there")
-    expect(panel.root).to_contain_text("Played instead: Kiko eats on the beach", timeout=120_000)
+    expect(panel.root).to_contain_text("this world has: Kiko eats on the beach", timeout=120_000)
     panel.shows("walk", "Kiko · eat · day beach")
     moves = panel.root.get_by_role("group", name="Suggestions").get_by_role("button")
     expect(moves).to_have_count(4)

@@ -124,7 +124,12 @@ def test_each_turn_gets_its_own_loras_and_start_frame(host, name):
 def test_a_region_has_only_its_own_characters_lora_and_words(host, name):
     graph = cast_loop(name, ["Ana meets Ben; Seed: 7"])
     graph["apply"] = ours(
-        "CastRegions", **TURN, clip=["checkpoint", 1], negative=["negative", 0], style=""
+        "CastRegions",
+        **TURN,
+        model=["checkpoint", 0],
+        clip=["checkpoint", 1],
+        negative=["negative", 0],
+        style="",
     )
     del graph["positive"]
     prompts = {"positive": ["apply", 0], "negative": ["apply", 1]}
@@ -136,6 +141,9 @@ def test_a_region_has_only_its_own_characters_lora_and_words(host, name):
     assert (left - right).abs().max() > 0.01
     wanted = torch.cat([left[..., :6], right[..., 6:]], dim=-1)
     torch.testing.assert_close(drawn, wanted, atol=2e-3, rtol=0)
+    misfit = changed(graph, "ana lora", file="misfit.safetensors")
+    misfit = changed(misfit, "sample", model=["checkpoint", 0], **prompts)
+    assert "fits no layer" in host.run(misfit).error
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,13 @@ def test_names_are_whole_words_in_order():
     assert names_in("BEN's banana for Ana Rose, とミラが", names) == ["Ben", "Ana Rose", "ミラ"]
 
 
+def test_pronouns_keep_to_the_descriptions():
+    cast = Cast((CastSheet("Ana", "a girl"), CastSheet("Ben", "a boy")))
+    lines = "Ana waves", "Ben sits", "She hugs Ben", "they go", "Close-up of his face", "Rain"
+    found = [[sheet.name for sheet in each] for each in cast.in_each((line, {}) for line in lines)]
+    assert found == [["Ana"], ["Ben"], ["Ana", "Ben"], ["Ana", "Ben"], ["Ben"], []]
+
+
 def test_words_that_the_prompt_has_are_not_added_again():
     prompt = described("Ana waves", sheets := [CastSheet("Ana", "a girl", "ana_v1")])
     assert described(prompt, sheets) == prompt == "ana_v1, Ana waves. Ana: a girl."

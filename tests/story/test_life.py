@@ -23,6 +23,12 @@ def test_an_event_fires_once_each_time_that_its_threshold_is_crossed(tmp_path):
     assert fired == [[], [], [], ["Mira eats"], [], [], [], ["Mira eats"]]
 
 
+@pytest.mark.parametrize("deed", ["dance", "dances # why", "dancing"])
+def test_a_deed_may_be_in_any_form(tmp_path, deed):
+    (stats,) = lived(tmp_path, f"social +9 on {deed}", ["quickly dance"])
+    assert stats.of_lead["social"] == 59
+
+
 @given(st.integers(0, 100), st.integers(-100, 100))
 def test_a_stat_stays_within_its_limits(tmp_path_factory, start, step):
     rules = f"Sweet Tooth = {start}\r\n# why\r\nsweet tooth {step:+} every turn."

@@ -24,7 +24,9 @@ export class Chart {
         : [],
     );
     const line = (name) => {
-      const points = theirs.filter(([, values]) => name in values).map(([x, values]) => `${x.toFixed(2)},${100 - values[name]}`);
+      const points = theirs
+        .filter(([, values]) => name in values)
+        .map(([x, values]) => `${x.toFixed(2)},${100 - values[name]}`);
       // The first point twice, so that a single turn shows as a dot.
       return shape("polyline", { points: [points[0], ...points].join(" "), "data-stat": name });
     };

@@ -90,7 +90,7 @@ export class CommandBox {
     const done = await desk.act(async () => {
       const index = target?.line ?? desk.lines.length;
       const select = desk.offset + index;
-      const { line, remark } = await this.#director.read(typed, select);
+      const { line, remark } = await this.#director.read(typed, select, target?.mode === "edit");
       const rearrange = (all) =>
         target?.mode === "edit" ? (all[index].typed = line) : all.splice(index, 0, { typed: line });
       const edited = await desk.edit(rearrange, target ? { select } : { select, draw: true });

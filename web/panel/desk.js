@@ -228,6 +228,7 @@ export class Desk {
 }
 
 export const isPending = (card) => card.state === "pending";
+export const continues = (card) => card?.fields.transition === "continue";
 
 function askAboutLaterTurns(count) {
   const body = [

@@ -1,10 +1,11 @@
 import { api } from "../../../scripts/api.js";
 import { AGREED } from "../consent.js";
 import { element } from "../dom.js";
+import { promptNode } from "../wiring.js";
+import { outcomeOf } from "./runs.js";
+import { partsOf } from "./words.js";
 
 const SAVED = "AnimeGamer.director";
-const POLL_MS = 250;
-const STARTS = ["stamina", "social", "entertainment"];
 const AUTOPLAY = "Life goes on";
 
 /**
@@ -70,21 +71,17 @@ export class DirectorSwitch {
   }
 
   /** The line to write for what was typed before card `index`, and a remark on it. */
-  async read(typed, index) {
-    if (this.#inLoop || !this.wanted) return { line: typed };
-    const [, command, fields] = /^(.*?)((?:[;；]\s*(?!motion:|background:)[\w ]+[:：].*)?)$/is.exec(typed);
+  async read(typed, index, editing) {
+    const isProse = editing && this.#desk.request.world === null; // and was directed already
+    if (this.#inLoop || !this.wanted || isProse) return { line: typed };
+    const [, command, fields] =
+      /^(.*?)((?:[;；]\s*(?!(?:character|motion|background):)[\w ]+[:：].*)?)$/is.exec(typed);
     const before = this.#desk.board.cards[index - 1];
     const from = before ? (before.state === "saved" ? before.turn.id : "latest") : "start";
     const { wiring, request } = this.#desk;
-    const node = (kind, inputs) => ({ class_type: `AnimeGamer${kind}`, inputs });
-    const id = await wiring.queueAside((link) => ({
-      panel_story: node("Story", {
-        ...Object.fromEntries(STARTS.map((stat) => [stat, link(["Story"], stat)])),
-        name: request.story,
-        from,
-      }),
-      panel_model: node("LoadDirector", { model: this.#model.value }),
-      panel_director: node("DirectTurn", {
+    const id = await wiring.queueAside(from, (link) => ({
+      panel_model: promptNode("LoadDirector", { model: this.#model.value }),
+      panel_director: promptNode("DirectTurn", {
         story: ["panel_story", 0],
         director: ["panel_model", 0],
         world: link(["PredictTurn"], "world"),
@@ -95,23 +92,18 @@ export class DirectorSwitch {
     }));
     this.#desk.tell("The director is reading…");
     const made = (this.#last = await this.#answer(id).finally(() => this.#desk.tell("")));
-    const line = request.world === null ? made.prose : made.instruction.replace(/\.$/, "");
-    if (request.world === null) this.#last = { ...made, instruction: made.prose };
-    return { line: line + fields, remark: made.remark };
+    if (request.world !== null)
+      return { line: made.instruction.replace(/\.$/, "") + fields, remark: made.remark };
+    // Another model reads the prose. The place is kept beside it, for "there" and for Start Frame.
+    this.#last = { ...made, instruction: made.prose };
+    const place = JSON.stringify(partsOf(made.instruction)[2]);
+    return { line: `${made.prose}${fields}; Location = ${place}` };
   }
 
-  /** From the history, which also has what a cached node said. */
   async #answer(id) {
-    const get = async (route) => (await api.fetchApi(route)).json();
-    for (;;) {
-      const { queue_running, queue_pending } = await get("/queue");
-      if (![...queue_running, ...queue_pending].some(([, each]) => each === id)) break;
-      await new Promise((resume) => setTimeout(resume, POLL_MS));
-    }
-    const { outputs, status } = (await get(`/history/${id}`))[id] ?? {};
-    const [made] = outputs?.panel_director?.animegamer_direction ?? [];
+    const { outputs, failure } = await outcomeOf(id);
+    const [made] = outputs.panel_director?.animegamer_direction ?? [];
     if (made) return made;
-    const [, failure] = status?.messages.find(([kind]) => kind === "execution_error") ?? [];
     this.#awaitsConsent = failure?.node_id === "panel_model";
     throw new Error(failure?.exception_message.trim() ?? "The director was cancelled.");
   }

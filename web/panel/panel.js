@@ -5,6 +5,7 @@ import { CommandBox } from "./command.js";
 import { Desk } from "./desk.js";
 import { Branches, Header } from "./header.js";
 import { openArchive } from "./library.js";
+import { Live } from "./live.js";
 import { reviewList } from "./review.js";
 import { Stage } from "./stage.js";
 import { Notices, Progress } from "./status.js";
@@ -20,6 +21,7 @@ export class Panel {
   #desk = new Desk({ onChange: () => this.#show(), onProgress: () => this.#showProgress() });
   #stage = new Stage(this.#desk);
   #command = new CommandBox(this.#desk);
+  #live = new Live(this.#desk);
   #progress = new Progress(this.#desk);
   #strip = new Strip(this.#desk);
   #bars = new StatBars();
@@ -33,6 +35,7 @@ export class Panel {
     const [header, notices, branches] = [Header, Notices, Branches].map((View) => new View(desk));
     const turn = new TurnEditor(desk, (tool) => this.#use(tool));
     this.#views = [header, notices, this.#stage, this.#strip, turn, branches, this.#command];
+    this.#stage.root.append(this.#live.screen, this.#live.button);
     this.root = element(
       "div",
       { className: "animegamer-panel", tabIndex: -1 },
@@ -42,7 +45,7 @@ export class Panel {
         { className: "animegamer-table" },
         ...[notices.root, this.#stage.root, this.#hud, this.#strip.root, turn.root, branches.root],
       ),
-      element("footer", {}, this.#progress.root, this.#command.root),
+      element("footer", {}, this.#progress.root, this.#command.root, this.#live.root),
     );
     this.root.onkeydown = (event) => this.#onKey(event);
     this.root.onpaste = (event) => this.#onPaste(event);
@@ -65,11 +68,15 @@ export class Panel {
   unmount() {
     clearInterval(this.#watcher);
     this.#stage.stop();
+    this.#live.stop();
     this.root.remove();
   }
 
   #show() {
     this.#views.forEach((view) => view.show());
+    this.#live.show();
+    this.#command.root.hidden ||= this.#live.playing;
+    this.root.classList.toggle("animegamer-playing", this.#live.playing);
     const { board, selected } = this.#desk;
     // While a turn is being drawn, the bars wait at the turn before.
     const known = board.cards
@@ -77,7 +84,10 @@ export class Panel {
       .findLast((c) => c.state !== "pending" && c.turn.stats);
     this.#hud.hidden = !known;
     if (known) {
-      this.#bars.show({ ...known.turn.stats, ...(known !== this.#desk.card && { changes: {}, events: [] }) });
+      this.#bars.show({
+        ...known.turn.stats,
+        ...(known !== this.#desk.card && { changes: {}, events: [] }),
+      });
       this.#chart.show(board.cards, selected, known.turn.stats.lead);
     }
     this.#showProgress();
@@ -99,7 +109,9 @@ export class Panel {
   #onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return; // those are ComfyUI's
     event.stopPropagation(); // or Delete would also delete the selected node
-    if (event.target.matches("input, textarea, select")) {
+    if (this.#live.playing) {
+      if (event.key === "Escape") this.#live.stop();
+    } else if (event.target.matches("input, textarea, select")) {
       if (event.key === "Escape") this.#strip.root.focus();
     } else if (!(event.target.matches("button, summary") && [" ", "Enter"].includes(event.key))) {
       const action = this.#actionFor(event);

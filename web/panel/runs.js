@@ -1,5 +1,20 @@
 import { api } from "../../../scripts/api.js";
 
+const POLL_MS = 250;
+
+/** Waits for a prompt to end. The history also has what a cached node said. */
+export async function outcomeOf(id) {
+  const get = async (route) => (await api.fetchApi(route)).json();
+  for (;;) {
+    const { queue_running, queue_pending } = await get("/queue");
+    if (![...queue_running, ...queue_pending].some(([, each]) => each === id)) break;
+    await new Promise((resume) => setTimeout(resume, POLL_MS));
+  }
+  const { outputs = {}, status } = (await get(`/history/${id}`))[id] ?? {};
+  const [, failure] = status?.messages.find(([kind]) => kind === "execution_error") ?? [];
+  return { outputs, failure };
+}
+
 /** Follows the runs of any loop, whether the panel or the Run button began them. */
 export class Runs {
   #waiting = new Map(); // the story of each prompt that the panel queued

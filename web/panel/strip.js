@@ -1,6 +1,6 @@
 import { element } from "../dom.js";
 import { stillUrl } from "../server.js";
-import { isPending } from "./desk.js";
+import { continues, isPending } from "./desk.js";
 import { move } from "./tools.js";
 import { summary } from "./words.js";
 
@@ -85,6 +85,7 @@ export class Strip {
     const desk = this.#desk;
     const take = card.turn?.takes[card.turn.picked];
     const marks = [
+      continues(card) && ["link", "continues"],
       card.locked && ["lock", "locked"],
       card.stale && ["history", "stale"],
       card.fields.dialogue && ["comment", "with dialogue"],

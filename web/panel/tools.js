@@ -1,4 +1,4 @@
-import { isPending } from "./desk.js";
+import { continues, isPending } from "./desk.js";
 
 const line = (desk) => desk.selected - desk.offset;
 const inScript = (desk) => desk.editable && desk.card?.in_script;
@@ -21,6 +21,11 @@ export function toggleAllLocks(desk) {
 function toggleLock(desk) {
   const lock = desk.card.locked ? "" : desk.card.turn.origin;
   return desk.edit((entries) => (entries[line(desk)].lock = lock), { draw: false });
+}
+
+function toggleTransition(desk) {
+  const fields = { transition: continues(desk.card) ? "" : "continue" };
+  return desk.edit((entries) => Object.assign(entries[line(desk)], { fields, lock: "" }));
 }
 
 /** A stale turn that is locked needs its new history; one that read an old take, a retake. */
@@ -50,8 +55,7 @@ export const TOOLS = [
     caption: "Final",
     label: "Render at final quality",
     key: "F",
-    can: (desk) =>
-      hasTake(desk) && desk.wiring.hasFinalQuality && picked(desk).quality !== "reference",
+    can: (desk) => hasTake(desk) && desk.wiring.hasDecoder && picked(desk).quality !== "reference",
     run: (desk) => desk.drawAgain("final"),
   },
   {
@@ -62,6 +66,15 @@ export const TOOLS = [
     can: (desk) => inScript(desk) && desk.card.turn,
     pressed: (desk) => desk.card?.locked,
     run: toggleLock,
+  },
+  {
+    icon: "link",
+    caption: "Go on",
+    label: "Continue the shot before",
+    key: "C",
+    can: (desk) => inScript(desk) && desk.selected > 0,
+    pressed: (desk) => continues(desk.card),
+    run: toggleTransition,
   },
   { icon: "pencil", caption: "Edit", label: "Edit", key: "E", can: inScript, types: "edit" },
   {

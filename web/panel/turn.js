@@ -1,6 +1,6 @@
 import { element, iconButton } from "../dom.js";
 import { stillUrl } from "../server.js";
-import { isPending } from "./desk.js";
+import { continues, isPending } from "./desk.js";
 import { playAgain, TOOLS } from "./tools.js";
 
 /** The selected turn's tools, takes and words. */
@@ -8,6 +8,7 @@ export class TurnEditor {
   #desk;
   #tools;
   #fields;
+  #steering;
   #shownTakes = "";
   #takes = element("div", { className: "animegamer-takes", role: "group", ariaLabel: "Takes" });
   #remark = element("p", { className: "animegamer-hint" });
@@ -29,7 +30,12 @@ export class TurnEditor {
       tool,
       iconButton(tool.icon, tool.label, () => use(tool), tool.key),
     ]);
+    this.#steering = [
+      this.#field("keys", element("input", { placeholder: "right x6, jump" }), true),
+      this.#field("event", element("input", { placeholder: "rain" }), true),
+    ];
     this.#fields = [
+      ...this.#steering,
       this.#field("dialogue", element("textarea", { rows: 1, placeholder: "What is said" })),
       this.#field("duration", element("input", { placeholder: "seconds", inputMode: "decimal" })),
       this.#field("notes", element("textarea", { rows: 1, placeholder: "For the board" })),
@@ -62,6 +68,7 @@ export class TurnEditor {
     const { remark, reason } = (!isPending(desk.card) && desk.card.turn.direction) || {};
     this.#remark.textContent = [remark, reason].filter(Boolean).join(" ");
     this.#stale.hidden = !(desk.card.stale && desk.editable);
+    this.#steering.forEach(({ label }) => (label.hidden = !continues(desk.card)));
     for (const field of this.#fields) {
       field.input.disabled = !(desk.editable && desk.card.in_script);
       const { refused, line, story } = field.typingIn ?? {};
@@ -97,7 +104,7 @@ export class TurnEditor {
     );
   }
 
-  #field(name, input) {
+  #field(name, input, redraws = false) {
     const desk = this.#desk;
     const field = {
       name,
@@ -114,7 +121,9 @@ export class TurnEditor {
       desk.act(async () => {
         typingIn.refused = true; // until it is saved, so that what was typed can be mended
         if (typingIn.story !== desk.request?.story) return;
-        await desk.edit((entries) => (entries[typingIn.line].fields = fields), { draw: false });
+        const draws = redraws && fields[name] !== (desk.lines[typingIn.line].fields[name] ?? "");
+        const change = (all) => Object.assign(all[typingIn.line], { fields }, draws && { lock: "" });
+        await desk.edit(change, draws ? {} : { draw: false });
         typingIn.refused = false;
         if (input.value === fields[name]) field.typingIn = null;
       });

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ...story.lists.closed_words import ASIDES, NEGATION, ClosedWords, Token, of_kind, verbs_in
 from ...story.lists.open_words import TIMES
@@ -10,7 +9,7 @@ from ...story.lists.said import FILLERS, Said
 from ...story.stats import MOTION_LEVELS
 from . import questions
 from .language import LanguageModel
-from .memory import Memory, Stage, cast_of
+from .memory import Memory, Stage
 from .people import description_words, mentioned
 
 AGAIN = re.compile(
@@ -38,38 +37,40 @@ _IDLE = {
     "him",
     "them",
 }
-_PACE_STEPS = {"faster": 1, "quicker": 1, "harder": 1, "slower": -1, "calmer": -1}
+PACE_STEPS = {"faster": 1, "quicker": 1, "harder": 1, "slower": -1, "calmer": -1}
 _HOURS = re.compile(rf"{TIMES}|twilight|moon\w*|starlight|dark\w*")
 _SHORTEST_TYPO, _LONG_WORD = 3, 8
 
 
 class _Reading:
-    """`said` is always playable. Its `ignored` has the words that the world has no use for."""
-
     def __init__(
         self, command: str, stage: Stage, memory: Memory, model: LanguageModel | None
     ) -> None:
         assert stage.words
         self._stage, self._memory, self._model = stage, memory, model
         self._known, self._last = stage.words.vocabulary, memory.last
+        names = "|".join(map(re.escape, stage.people))
+        command = re.sub(rf"\b({names})['’]s\b", r"\1", command, flags=re.I)
         self._command = _respelt(command, stage.words, model) if model else command
         self._tokens = stage.words.scan(AGAIN.sub(" ", self._command))
         self._words = [t.word if t.kind == "character" else t.text for t in self._tokens]
         self._people = mentioned(self._words, stage, memory)
-        idle = {*_IDLE, *_PACE_STEPS, *description_words(self._people, stage)}
+        idle = {*_IDLE, *PACE_STEPS, *description_words(self._people, stage)}
         self._strange = [t for t in self._tokens if not t.kind and t.text.casefold() not in idle]
         self._open = [token.text for token in self._strange]  # not yet accounted for
 
+    def said(self) -> Said:
+        """Always playable. `ignored` has the words that weren't played as they were written."""
+        # In this order, since a word that gives the time or the place says nothing of the action.
         time, place = self._time(), self._place()
         action, verb = self._action()
         cast = self._cast(action, verb)
-        used = {time, place, action, *cast}
-        lost = (t for t in self._tokens if t.kind in ("character", "action", "place"))
-        unplayed = [t for t in self._tokens if t in self._strange] + [
-            token for token in lost if token.word not in used
-        ]
-        ignored = tuple(token.text for token in sorted(unplayed, key=lambda token: token.place))
-        self.said = Said(self._dressed(cast), self._adverb(action), action, place, time, ignored)
+        known = [t for t in self._tokens if t.kind in ("action", "place")]
+        lost = self._strange + [token for token in known if token.word not in (place, action)]
+        ignored = [token.text for token in sorted(lost, key=lambda token: token.position)]
+        ignored += [name for name in self._people if name not in cast]
+        who, how = self._dressed(cast), self._adverb(action)
+        return Said(who, how, action, place, time, tuple(dict.fromkeys(ignored)))
 
     def _time(self) -> str:
         times = self._known.times
@@ -101,14 +102,14 @@ class _Reading:
 
     def _may_be_place(self, token: Token) -> bool:
         """Only after a word like 'in', which a snack or a wing seldom is."""
-        earlier = {word.casefold() for word in self._words[: token.place]}
+        earlier = {word.casefold() for word in self._words[: token.position]}
         is_open = token.text in self._open or bool(token.kind)
         return is_open and bool(earlier & _PREPOSITIONS or _ADVERBIAL.fullmatch(token.text))
 
     def _phrase(self, word: str) -> str:
         """With the unknown words beside it: 'palm tree'."""
-        (place, *_) = (token.place for token in self._tokens if token.text == word)
-        near = {token.place for token in self._strange if self._may_be_place(token)} | {place}
+        (place, *_) = (token.position for token in self._tokens if token.text == word)
+        near = {token.position for token in self._strange if self._may_be_place(token)} | {place}
         return " ".join(self._words[n] for n in (place - 1, place, place + 1) if n in near)
 
     def _action(self) -> tuple[str, Token | None]:
@@ -132,18 +133,17 @@ class _Reading:
     def _cast(self, action: str, verb: Token | None) -> list[str]:
         needed, people = self._known.actions[action], self._people
         if verb and needed == 1:  # "Tomo watches as Mira flies"
-            clause = re.split(r" (?:as|while|so|but|when) ", " ".join(self._words[: verb.place]))
+            clause = re.split(r" (?:as|while|so|but|when) ", " ".join(self._words[: verb.position]))
             people = [name for name in people if name in clause[-1].split()] or people
         everyone = self._memory.people(self._stage)
-        opens_with_verb = verb is not None and verb.place == 0  # "talks with Tomo"
-        implied = [n for n in cast_of(self._last) if n not in people][:1] * opens_with_verb
-        ordered = [*implied, *people] if len(people) < needed else people
-        return list(dict.fromkeys([*ordered, *everyone]))[:needed]
+        if verb and verb.position == 0 and len(people) < needed:  # "talks with Tomo"
+            people = [name for name in everyone if name not in people][:1] + people
+        return list(dict.fromkeys([*people, *everyone]))[:needed]
 
     def _dressed(self, cast: Sequence[str]) -> str:
         worn = dict.fromkeys(cast, "")
         for outfit in of_kind("outfit", self._tokens):
-            wearers = [word for word in self._words[: outfit.place] if word in cast]
+            wearers = [word for word in self._words[: outfit.position] if word in cast]
             worn[wearers[-1] if wearers else cast[0]] = outfit.word
         return " and ".join(f"{name} {outfit}".strip() for name, outfit in worn.items())
 
@@ -152,7 +152,7 @@ class _Reading:
         if exact := of_kind("adverb", self._tokens):
             return exact[-1].word
         before = self._last.adverb if action == self._last.action else ""
-        step = sum(_PACE_STEPS.get(word.casefold(), 0) for word in self._words)
+        step = sum(PACE_STEPS.get(word.casefold(), 0) for word in self._words)
         if step and adverbs:
             place = (adverbs.index(before) if before else len(adverbs) // 2) + step
             return adverbs[min(max(place, 0), len(adverbs) - 1)]
@@ -186,5 +186,4 @@ def _respelt(command: str, words: ClosedWords, model: LanguageModel) -> str:
 
 
 def read_closed(command: str, stage: Stage, memory: Memory, model: LanguageModel | None) -> Said:
-    said = _Reading(command, stage, memory, model).said
-    return replace(said, ignored=tuple(dict.fromkeys(said.ignored)))
+    return _Reading(command, stage, memory, model).said()

@@ -7,9 +7,8 @@ from random import Random
 
 from ...errors import AnimeGamerError
 from ...files import digest
-from ...story.direction import AUTOPLAY, Direction
+from ...story.direction import AUTOPLAY, Direction, is_autoplay
 from ...story.instruction import Instruction, has_parts, parse_instruction, split_parts, tidy
-from ...story.lists.open_words import split_open
 from ...story.lists.said import Said
 from ...story.script import LEVEL_FIELD
 from ...story.stats import DEFAULT_MOTION, MOTION_LEVELS, Changes
@@ -42,9 +41,9 @@ class Director:
         """`detailed` has the model add a sentence to the prose, which is most of a turn's time."""
         model, stage = self.model, self.stage
         said = self.read(memory, command, seed)
-        deed = f"{said.action} {said.adverb}".strip()
+        deed = re.sub(r"^(\w+[^s])s\b", r"\1", f"{said.action} {said.adverb}".strip())
         changes = questions.changes_of(model, deed) if model else Changes()
-        reason = reason_for(changes, deed) if model else "Without a model, no stat changes."
+        reason = reason_for(changes, said.action) if model else "Without a model, no stat changes."
         prose = self.prose(said)
         if model and detailed:
             prose += f" {questions.detail(model, sentence(said, stage))}."
@@ -64,11 +63,11 @@ class Director:
         if not command.strip():
             raise AnimeGamerError(f"The command is empty. Say what happens, or '{AUTOPLAY}'.")
         text = tidy(command)
-        if text.strip(".!… ").casefold() == AUTOPLAY.casefold():
+        if is_autoplay(text):
             moves = autoplay_moves(self.stage, memory, self.model, Random(seed))
             turns = (self.read_words(memory, move) for move in moves)
             return next((turn for turn in turns if not repeats(turn, memory)), None) or memory.last
-        return self._as_written(text) or self.read_words(memory, _as_sentence(text))
+        return self.stage.as_written(text) or self.read_words(memory, _as_sentence(text))
 
     def read_words(self, memory: Memory, text: str) -> Said:
         read = read_closed if self.stage.vocabulary else read_open
@@ -84,21 +83,12 @@ class Director:
         if not (lost := [word for word in said.ignored if word.casefold() not in _LIGHT_WORDS]):
             return ""
         words = ", ".join(f"“{word[:30]}”" for word in lost[:8])
-        return f"Can't play {words} as written. Played instead: {sentence(said, self.stage)}."
+        return f"Played the closest to {words} that this world has: {sentence(said, self.stage)}."
 
     def stated_level(self, said: Said) -> int | None:
         adverbs = self.stage.vocabulary.adverbs if self.stage.vocabulary else ()
         if said.adverb and len(adverbs) == MOTION_LEVELS:
             return adverbs.index(said.adverb) + 1
-        return None
-
-    def _as_written(self, text: str) -> Said | None:
-        """An instruction that can be played is left as it is."""
-        with suppress(AnimeGamerError):
-            instruction, words = parse_instruction(text), self.stage.words
-            if words:
-                return words.split(words.vocabulary.resolve(instruction))
-            return split_open(instruction)
         return None
 
 

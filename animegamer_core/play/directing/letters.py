@@ -8,10 +8,12 @@ from random import Random
 from ...errors import AnimeGamerError, quoted
 from ...story.direction import AUTOPLAY, Direction
 from ...story.instruction import tidy
+from ...story.lists.said import PRONOUNS
 from ...story.stats import DEFAULT_MOTION, STAT_NAMES, Changes
 from .director import MAX_COMMAND, Director, instruction_of
 from .memory import Memory, Stage
 from .moves import MOVES, next_moves
+from .people import mentioned
 from .telling import reason_for, sentence
 
 MAX_REPLY = 100_000
@@ -64,6 +66,9 @@ def read_reply(stage: Stage, memory: Memory, reply: str) -> Direction:
             f"The reply names no action: {quoted(reply.strip())}. Send the model the text from "
             "Director Prompt, and allow it at least 300 tokens."
         )
+    where = re.sub(r"^t?here$|^(?:(?:in|on|at) )?(?:the )?", "", where, flags=re.I)
+    if who.casefold() in PRONOUNS:
+        who = " and ".join(mentioned([who], stage, memory))
     labelled = zip(("Character", "Motion", "Background"), (who, what, where), strict=True)
     said = director.read(memory, "; ".join(f"{label}: {text}" for label, text in labelled if text))
     changes = Changes(*(_number(data, stat, 0, -5, 5) for stat in STAT_NAMES))
@@ -87,9 +92,11 @@ def _object_in(reply: str) -> dict[str, object]:
 
     if len(reply) > MAX_REPLY:
         raise AnimeGamerError(f"The reply is over {MAX_REPLY:,} characters. Ask for a shorter one.")
-    _, brace, rest = reply.rpartition("</think>")[2].partition("{")
+    answer = reply.rpartition("</think>")[2]
+    if not (opening := re.search(r"""\{\s*["']?[\w ]+["']?\s*:""", answer)):
+        return {}
     try:
-        found = json_repair.loads(brace + rest[:_MAX_OBJECT])
+        found = json_repair.loads(answer[opening.start() :][:_MAX_OBJECT])
     except (ValueError, RecursionError):
         return {}
     objects = [each for each in (found if isinstance(found, list) else [found]) if each]

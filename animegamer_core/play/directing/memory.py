@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ...errors import AnimeGamerError
-from ...story.cast import Cast, names_in
+from ...story.cast import Cast, names_in, pronoun_for
+from ...story.direction import is_autoplay
 from ...story.instruction import parse_cast, parse_instruction
 from ...story.lists.closed_words import ClosedWords
-from ...story.lists.open_words import split_open
+from ...story.lists.open_words import open_sentence, split_open
 from ...story.lists.said import Said
 from ...story.stats import (
     NAMELESS,
@@ -28,10 +29,12 @@ from ...weights.world import World
 
 REMEMBERED_TURNS = 8
 
-_SEXES = {
-    "she": re.compile(r"\b(1?girl|woman|lady|she|her|female|witch|queen|princess)\b", re.I),
-    "he": re.compile(r"\b(1?boy|man|he|his|male|wizard|king|prince)\b", re.I),
-}
+
+@dataclass(frozen=True)
+class Told(Said):
+    """With the sentence that it came from, for a model that takes any words."""
+
+    words: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,19 +61,27 @@ class Stage:
         return ClosedWords(self.vocabulary) if self.vocabulary else None
 
     def pronoun(self, name: str) -> str:
-        """Empty where the description doesn't say."""
-        text = self.people.get(name) or name  # which may be "the old man"
-        found = [(m.start(), word) for word, sex in _SEXES.items() if (m := sex.search(text))]
-        return min(found)[1] if found else ""
+        return pronoun_for(self.people.get(name) or name)  # which may be "the old man"
 
-    def said(self, text: str) -> Said:
-        """A turn's parts, as far as they can be told: it may be a free prompt, or a caption."""
+    def as_written(self, text: str) -> Said | None:
+        """An instruction that can be played as it is."""
         with suppress(AnimeGamerError):
             instruction = parse_instruction(text)
             if self.words:
                 return self.words.split(self.words.vocabulary.resolve(instruction))
             return split_open(instruction)
-        return Said(" and ".join(names_in(text, self.people)))
+        return None
+
+    def said(self, text: str, location: str = "") -> Said:
+        """A turn's parts, as far as they can be told: it may be a free prompt, or a caption."""
+        if said := self.as_written(text):
+            return said
+        read, opening = Said(), re.split(r"(?<=[.!?])\s", text)[0]
+        if not self.words:
+            with suppress(AnimeGamerError):
+                read = open_sentence(opening, self.people, named=False, placed=False)
+        names = " and ".join(names_in(opening, self.people))
+        return replace(read, character=names or read.character, place=location or read.place)
 
 
 @dataclass(frozen=True)
@@ -78,15 +89,18 @@ class Memory:
     turns: tuple[Said, ...] = ()  # oldest first
     stats: dict[str, Sheet] = field(default_factory=dict)
     start: Sheet = field(default_factory=starting_sheet)
-    events: tuple[Event, ...] = ()  # that the last turn fired
+    events: tuple[Event, ...] = ()  # that have fired, and that autoplay hasn't played
 
     @classmethod
     def of(cls, story: Story, stage: Stage) -> "Memory":
         if not (turns := story.turns(REMEMBERED_TURNS)):
             return cls(start=story.start)
-        said, stats = tuple(stage.said(turn.instruction) for turn in turns), turns[-1].stats
-        named = {owner: sheet for owner, sheet in stats.owners.items() if owner != NAMELESS}
-        return cls(said, named, story.start, stats.events)
+        said = tuple(stage.said(t.instruction, t.fields.get("location", "")) for t in turns)
+        waiting: tuple[Event, ...] = ()
+        for turn in turns:  # autoplay takes them one at a time, and a player's own turn drops them
+            waiting = (waiting[1:] if is_autoplay(turn.as_written) else ()) + turn.stats.events
+        named = {who: sheet for who, sheet in turns[-1].stats.owners.items() if who != NAMELESS}
+        return cls(said, named, story.start, waiting)
 
     def after(self, turn: Said, changes: Changes) -> "Memory":
         effect = Effect(changes, tuple(cast_of(turn)) or (NAMELESS,))

@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import chain, islice
 from random import Random
 
-from ...story.lists.said import Said
+from ...story.lists.said import DETERMINERS, Said
 from ...story.stats import STAT_NAMES
 from . import questions
 from .closed_reading import read_closed
 from .language import LanguageModel
 from .memory import Memory, Stage, cast_of
-from .telling import needs, sentence, story_so_far
+from .telling import needs, sentence, story_so_far, third_person
 
 MOVES = 3
 _REMEDIES = {"stamina": "sleeps", "social": "talks with {}", "entertainment": "dances"}
@@ -78,7 +78,9 @@ def _ideas(
             yield sentence(said, stage)
     elif model:
         for _ in range(MOVES):
-            move = f"{lead} goes off to {questions.sequel(model, story, lead)}"
+            idea = questions.sequel(model, story, lead)
+            is_place = idea.partition(" ")[0] in DETERMINERS
+            move = f"{lead} {f'goes to {idea}' if is_place else third_person(idea)}"
             story += f" {move}."
             yield move
     just_done = [sentence(Said(lead, action=turn.action), stage) for turn in memory.turns[-1:]]

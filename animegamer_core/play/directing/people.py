@@ -33,7 +33,7 @@ def mentioned(words: Sequence[str], stage: Stage, memory: Memory) -> list[str]:
 
 def description_words(names: Sequence[str], stage: Stage) -> set[str]:
     text = " ".join(stage.people.get(name, "") for name in names)
-    return set(re.findall(r"\w+", text.casefold())) - FILLERS
+    return set(re.findall(r"[^\W\d]+", text.casefold())) - FILLERS
 
 
 def _fitting(pronoun: str, names: Sequence[str], stage: Stage) -> list[str]:
@@ -43,5 +43,11 @@ def _fitting(pronoun: str, names: Sequence[str], stage: Stage) -> list[str]:
 def _described(words: Sequence[str], names: Sequence[str], stage: Stage) -> list[str]:
     """The best fit first, and of equals, the one who was seen last."""
     overlaps = {name: len(description_words([name], stage) & set(words)) for name in names}
-    opens = set(words[:2]) & {*description_words(names, stage), "one"}
-    return sorted(filter(overlaps.get, names if opens else ()), key=lambda name: -overlaps[name])
+    meant = [name for name in names if _kinds(name, stage) & set(words[:3]) and overlaps[name]]
+    return sorted(meant, key=lambda name: -overlaps[name])
+
+
+def _kinds(name: str, stage: Stage) -> set[str]:
+    """What they are, and not what they wear, so that 'the blue sky' is no one."""
+    what = re.split(r"\b(?:with|in)\b", stage.people.get(name, "").casefold())[0]
+    return {*re.findall(r"[^\W\d]+", what), "one"} - FILLERS

@@ -30,7 +30,7 @@ class Token:
     text: str
     kind: str  # character, outfit, adverb, action, place or time; empty for any other word
     word: str  # as the world spells it
-    place: int
+    position: int
     follows: tuple[str, ...]  # the two words before it
 
 
@@ -84,7 +84,7 @@ class ClosedWords:
         """Whether a sentence of a screenplay is a shot, rather than scenery."""
         tokens = self.scan(text)
         subjects = [t for t in tokens if t.kind == "character" or t.text.casefold() in PRONOUNS]
-        return any(verb.place > subjects[0].place for verb in verbs_in(tokens) if subjects)
+        return any(verb.position > subjects[0].position for verb in verbs_in(tokens) if subjects)
 
     def characters(self, text: str) -> Said:
         tokens = self.scan(text)
@@ -127,7 +127,7 @@ class ClosedWords:
         implied: list[str] = []
         if verb:
             needed = self.vocabulary.actions[verb.word]
-            subjects = [name for name in names if name.place < verb.place]
+            subjects = [name for name in names if name.position < verb.position]
             if len({name.word for name in subjects}) >= needed or (needed == 1 and earlier):
                 names = subjects  # "Mira waves at Tomo" shows Mira
             elif names and not subjects and len(names) < needed:  # "talks with Tomo"
@@ -138,7 +138,9 @@ class ClosedWords:
         dressed = []
         for outfit in outfits if worn else ():
             wearers = [
-                name.word for name in of_kind("character", tokens) if name.place < outfit.place
+                name.word
+                for name in of_kind("character", tokens)
+                if name.position < outfit.position
             ]
             if (wearer := wearers[-1] if wearers else next(iter(worn))) in worn:
                 worn[wearer] = outfit.word
@@ -157,9 +159,11 @@ class ClosedWords:
         ]
         for token in strange:
             if not placed and token.follows in (("in", "the"), ("into", "the"), ("in", "a")):
-                following = (each.text for each in strange if 0 <= each.place - token.place < 3)
+                following = (
+                    each.text for each in strange if 0 <= each.position - token.position < 3
+                )
                 raise self._unknown("place", " ".join(following))
-            is_subject = verb and token.place < verb.place
+            is_subject = verb and token.position < verb.position
             if is_subject and (not named or (token.follows[-1] == "and" and token.text.istitle())):
                 raise self._unknown("character", token.text)
         if strange and not verb:

@@ -6,13 +6,15 @@ from dataclasses import replace
 
 from ...errors import AnimeGamerError, on_line, quoted
 from ..instruction import Instruction, has_parts, parse_cast, parse_instruction
-from ..script import LEVEL_FIELD, Line
+from ..keys import parse_keys
+from ..script import LEVEL_FIELD, Line, steering_in
 from ..vocabulary import Lexicon
 from .closed_words import ClosedWords, with_level
 from .draft import Draft
 from .open_words import open_sentence, split_open, stars
 from .said import Said
 from .scenes import cut_into_shots, people
+from .typed import goes_on
 
 # Beside a free prompt, a row's parts are kept as these fields.
 PART_FIELDS = {"character": "cast", "background": "location", "time": "time"}
@@ -56,6 +58,9 @@ class Reader:
     def line(self, draft: Draft) -> Line:
         fields = dict(draft.fields)
         seed, lock = fields.pop("seed", None), fields.pop("lock", None)
+        parse_keys(steering_in(fields).get("keys", ""))  # refused now, before anything is drawn
+        if self._lexicon and goes_on(draft.text):
+            draft = replace(draft, kind="form", text="")
         prompt = None if self._lexicon else self._prompt(draft, fields)
         text, ignored = (prompt, ()) if prompt else self._instruction(draft, fields)
         if ignored:

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 from ...errors import AnimeGamerError
-from ..script import LEVEL_FIELD, Line, Script
+from ..script import LEVEL_FIELD, Line, Script, steering_in
 
 _NUMBERING = ("scene", "shot")
 _Number = tuple[str, str]
@@ -130,11 +130,15 @@ def _label(line: Line, index: int) -> str:
 def _drawing(line: Line) -> str:
     level = line.fields.get(LEVEL_FIELD)
     seed = "" if line.seed is None else f" Seed: {line.seed}"
-    return line.instruction + seed + (f" Motion level: {level}" if level else "")
+    steering = "".join(
+        f" {name.title()}: {text}" for name, text in steering_in(line.fields).items()
+    )
+    return line.instruction + seed + (f" Motion level: {level}" if level else "") + steering
 
 
 def _rewordings(shot: str, was: Line, line: Line) -> list[Change]:
-    names = [name for name in was.fields | line.fields if name not in (*_NUMBERING, LEVEL_FIELD)]
+    drawn = (*_NUMBERING, LEVEL_FIELD, *steering_in(was.fields), *steering_in(line.fields))
+    names = [name for name in was.fields | line.fields if name not in drawn]
     texts = ((name, was.fields.get(name, ""), line.fields.get(name, "")) for name in names)
     return [
         Change("reworded", shot, before and f"{name}: {before}", f"{name}: {after or '(none)'}")

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from ...errors import AnimeGamerError, on_line, quoted
 from ..instruction import PARTS, has_parts, split_parts, tidy
-from ..script import LEVEL_FIELD, TRANSITION_FIELD
+from ..script import CONTINUE, LEVEL_FIELD, TRANSITION_FIELD
 from .draft import FIELD_NAME, Draft, checked_fields, completed
 
 USUAL_FIELDS = (
@@ -87,7 +87,14 @@ def typed_draft(line: str, number: int = 1) -> Draft:
         }
         parts = completed(split_parts(instruction), given)
         return Draft(number, "form", parts=parts, fields=checked_fields(fields | exact))
+    if goes_on(instruction):
+        fields = {TRANSITION_FIELD: CONTINUE} | fields
     return Draft(number, "sentence", tidy(instruction), fields=checked_fields(fields | exact))
+
+
+def goes_on(text: str) -> bool:
+    """Whether it is just the word 'Continue', which repeats the line before without a cut."""
+    return text.strip(" .!…").casefold() == CONTINUE
 
 
 def _take_quoted(line: str) -> tuple[str, dict[str, str]]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from ...errors import AnimeGamerError, quoted
 from ..instruction import has_parts
-from ..script import Line, derived_seed
+from ..keys import parse_keys
+from ..script import Line, derived_seed, steering_in
 from ..vocabulary import Lexicon
 from .columns import find_table
 from .draft import FIELD_NAME, checked_fields
@@ -82,7 +83,9 @@ def _edited(old: Line | None, entry: Entry, before: Line | None, reader: Reader)
     if unfit := [name for name in entry.fields if not re.fullmatch(FIELD_NAME, name)]:
         raise AnimeGamerError(f"A field can't be named {quoted(unfit[0])}. Use a word or two.")
     lock = line.lock if entry.lock is None else checked_fields({"lock": entry.lock}).get("lock")
-    return replace(line, fields=checked_fields(line.fields | entry.fields), lock=lock)
+    fields = checked_fields(line.fields | entry.fields)
+    parse_keys(steering_in(fields).get("keys", ""))
+    return replace(line, fields=fields, lock=lock)
 
 
 def _written(line: Line, reader: Reader) -> str:

@@ -1,0 +1,52 @@
+"""animegamer motion"""
+
+from argparse import Namespace
+
+from ..errors import AnimeGamerError
+from ..media.gif import write_gif
+from ..media.video import write_video
+from ..play.moving import Request, remarks_on
+from ..skeleton.bvh import read_bvh, write_bvh
+from ..skeleton.features import ground_speed
+from ..skeleton.openpose import Camera, draw_poses, keypoints
+from .options import chosen_sampler, open_mover
+from .report import Report
+
+_GIF_FPS = 25  # a GIF counts in hundredths of a second
+
+
+def run(options: Namespace) -> Report:
+    path, suffix = options.to.absolute(), options.to.suffix.casefold()
+    if suffix not in (".bvh", ".mp4", ".gif"):
+        raise AnimeGamerError(f"Can't write {path.name}. End its name in .bvh, .mp4 or .gif.")
+    start, reference = (each and read_bvh(each) for each in (options.start, options.reference))
+    request = Request(
+        options.text,
+        options.seconds,
+        options.emotion,
+        options.speed,
+        options.level,
+        start,
+        reference,
+    )
+    mover = open_mover(options)
+    motion = mover.move(request, options.seed, chosen_sampler(options, mover))
+    camera = Camera(angle=options.angle, follows=not options.fixed_camera)
+    if suffix == ".bvh":
+        write_bvh(path, motion)
+    elif suffix == ".mp4":
+        write_video(path, draw_poses(keypoints(motion, camera), camera), motion.fps)
+    else:
+        write_gif(path, draw_poses(keypoints(motion.at_rate(_GIF_FPS), camera), camera), _GIF_FPS)
+    speed, remarks = ground_speed(motion), remarks_on(motion, request)
+    return Report(
+        {
+            "file": str(path),
+            "frames": len(motion),
+            "fps": motion.fps,
+            "speed": speed,
+            "remarks": remarks,
+            "credit": motion.credit,
+        },
+        [f"{path}: {motion.seconds:g} s, at {speed:.1f} m/s.", *remarks, motion.credit],
+    )

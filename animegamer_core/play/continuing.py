@@ -1,0 +1,134 @@
+"""Goes on with a clip, under keys, an event and a guide video."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..errors import AnimeGamerError, on_line, quoted
+from ..media.pictures import Pixels
+from ..media.video import read_video
+from ..models.instruct_net import Signals
+from ..sampling.routes import Route
+from ..story.keys import MAX_FRAMES, WAIT, Keys, parse_keys
+from ..story.script import Script, derived_seed, steering_in
+from ..story.story import Story
+from ..weights.control import Control, own_control
+from ..weights.world import World
+from . import decode
+from .decode import Branch, Conditions, Drawn
+from .runtime import Runtime
+from .signals import (
+    at_native_size,
+    encode_event,
+    encode_frames,
+    encode_guide,
+    encode_keys,
+    last_frames,
+)
+
+Draw = Callable[[Conditions, int], Drawn]  # a whole clip, from a seed
+
+
+@dataclass(frozen=True)
+class Steering:
+    control: Control | None = None
+    keys: Keys = ()
+    event: str = ""
+    guide: Pixels | None = None  # at the world's size and rate
+    strength: float = 1.0
+
+    def with_line(self, fields: dict[str, str]) -> "Steering":
+        """A line's keys and event, where this has none of its own."""
+        keys = self.keys or parse_keys(fields.get("keys", ""))
+        return replace(self, keys=keys, event=self.event or fields.get("event", ""))
+
+    def checked(self, world: World) -> "Steering":
+        if not (control := self.control):
+            if self.keys or self.event or self.guide is not None:
+                raise AnimeGamerError(
+                    f"Keys, events and guides need a control model, and {quoted(world.spec.name)} "
+                    "has none. Leave them out, or make one with 'animegamer train control'."
+                )
+            return self
+        control.check_keys(self.keys)
+        if self.guide is not None and not control.about.guided:
+            raise AnimeGamerError("This control model was trained with no guides. Leave it out.")
+        if self.guide is not None and len(self.guide) > MAX_FRAMES:
+            raise AnimeGamerError(f"A guide has up to {MAX_FRAMES} frames. Trim it.")
+        return replace(self, event=control.event(self.event))
+
+    def stretches(self, length: int) -> list["Steering"]:
+        """One for each run of the denoiser, which adds `length` frames."""
+        keys, guide = self.keys, self.guide
+        total = max(len(keys), 1 if guide is None else len(guide))
+        return [
+            replace(
+                self,
+                keys=keys[start : start + length] or (WAIT,) * bool(keys),
+                guide=guide[start:][:length] if guide is not None and start < len(guide) else None,
+            )
+            for start in range(0, total, length)
+        ]
+
+
+def continue_clip(
+    world: World,
+    before: Pixels,
+    conditions: Conditions,
+    steering: Steering,
+    seed: int,
+    draw: Draw,
+    runtime: Runtime,
+) -> Drawn:
+    """Gives only new frames, so clips join with none repeated. `before` may be of any size."""
+    spec, added = world.spec, list[Pixels]()
+    if not spec.context_latents:
+        raise AnimeGamerError(f"The clips of {quoted(spec.name)} are too short to go on with.")
+    for number, stretch in enumerate(steering.checked(world).stretches(spec.new_frames)):
+        # Encoded again, since a clip's last latents can't stand as another's first.
+        ending = at_native_size(spec, last_frames(before, spec.context_frames))
+        context = encode_frames(world, ending, runtime)
+        steered = replace(
+            conditions, context=context, branch=_branch(world, stretch, context, runtime)
+        )
+        drawn = draw(steered, derived_seed(seed, number) if number else seed)
+        added.append(drawn.frames[spec.context_frames :])
+        before = np.concatenate([ending, added[-1]])
+    return Drawn(np.concatenate(added), drawn.approximations)
+
+
+def check_steering(world: World, script: Script, control: Control | None = None) -> None:
+    """So that a mistake in a late line is found before any is drawn."""
+    for line in script:
+        if fields := steering_in(line.fields):
+            with on_line(line.number):
+                Steering(control or own_control(world)).with_line(fields).checked(world)
+
+
+def drawing_with(world: World, route: Route, runtime: Runtime) -> Draw:
+    return lambda conditions, seed: decode.draw(world, conditions, seed, route, runtime)
+
+
+def ending_of(story: Story, world: World) -> Pixels:
+    """The last frames of the picked take."""
+    if not ((last := story.last_turn()) and last.take):
+        raise AnimeGamerError(
+            "There is no clip before this turn to go on with. Begin with an ordinary line."
+        )
+    frames = read_video(story.store.path(last.take.file), size=world.spec.frame_size)
+    return last_frames(frames, world.spec.context_frames)
+
+
+def _branch(world: World, steering: Steering, context: Tensor, runtime: Runtime) -> Branch | None:
+    if not steering.control:
+        return None
+    guide = torch.zeros(world.spec.latent.dims)
+    if steering.guide is not None:
+        guide = encode_guide(world, steering.guide, runtime)
+    keys = encode_keys(world.spec, steering.keys)
+    event = encode_event(world, steering.event, runtime)
+    signals = Signals(context[None], keys[None], event[None], guide[None])
+    return Branch(steering.control.network, signals, steering.strength)

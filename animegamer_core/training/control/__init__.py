@@ -1,0 +1,1 @@
+"""Trains a control model: an InstructNet beside a world's frozen denoiser."""

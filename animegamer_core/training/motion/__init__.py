@@ -1,0 +1,1 @@
+"""Trains a motion model on a folder of BVH files, and a sampler for it."""

@@ -1,0 +1,59 @@
+"""Trains a motion model, and writes its file."""
+
+from dataclasses import asdict
+from pathlib import Path
+from statistics import fmean
+
+import torch
+from accelerate import Accelerator
+
+from ...errors import AnimeGamerError
+from ...files import digest
+from ...progress import Progress
+from ...weights.motion import About, MotionModel, read_about
+from ...weights.sentences import SentenceEncoder
+from ..recipe import Budget
+from ..trainer import Checkpoint, run_phase
+from .library import Library
+from .phase import MotionPhase, plain_phrases
+
+LEARNING_RATE = 2.5e-3
+
+
+def train_motion(
+    library: Library,
+    budget: Budget,
+    seed: int,
+    out: Path,
+    work: Path,
+    accelerator: Accelerator,
+    progress: Progress,
+    save_seconds: float,
+) -> float:
+    """Gives the mean loss of the last tenth of the steps."""
+    run = digest(library.fingerprint, asdict(budget), seed)
+    if out.suffix != ".safetensors" or (out.exists() and read_about(out).run != run):
+        raise AnimeGamerError(
+            f"Can't save it as {out}. Choose a new name that ends in .safetensors."
+        )
+    torch.manual_seed(seed)
+    encoder = SentenceEncoder()
+    phase, checkpoint = MotionPhase(library, encoder), Checkpoint(work / run / "motion.safetensors")
+
+    def report(step: int, _losses: object) -> None:
+        progress("Training", step, budget.steps)
+
+    run_phase(phase, budget, checkpoint, accelerator, save_seconds, report, run)
+    about = About(
+        skeleton=library.skeleton,
+        size=phase.network.size,
+        credit=library.notes.credit,
+        actions=library.actions,
+        styles=library.styles,
+        held_out=library.held_out,
+        phrases=plain_phrases(library),
+        run=run,
+    )
+    if accelerator.is_main_process:
+        MotionModel(about, phase.network, encoder(about.phrases)).save(out)
+    return fmean(checkpoint.losses[-max(budget.steps // 10, 1) :])

@@ -1,0 +1,112 @@
+"""A control model: one safetensors file that holds an InstructNet for one world."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from ..errors import AnimeGamerError, listed, quoted
+from ..files import fingerprint, parse_metadata
+from ..models.instruct_net import InstructNet
+from ..story.keys import KEYS, Keys
+from .spec import WorldSpec
+from .tensors import check_shapes, load_tensors, read_metadata, save_tensors
+from .world import World
+
+CONTROL_FORMAT = 1
+CONTROL_FILE = "control.safetensors"  # in a world's folder, it is that world's own
+
+_KEY = "animegamer_control"
+_FIX = "Choose a file that 'animegamer train control' made."
+
+
+@dataclass(frozen=True, kw_only=True)
+class About:
+    format: int = CONTROL_FORMAT
+    world: str
+    shot_space: str
+    keys: tuple[str, ...]  # those that it was trained with
+    events: tuple[str, ...] | None  # likewise; None where the text encoder knows any words
+    guided: bool
+    run: str = ""  # names the dataset and settings that made it
+
+
+def new_network(spec: WorldSpec) -> InstructNet:
+    return InstructNet(spec.denoiser, spec.shot, spec.latent, spec.new_frames * len(KEYS))
+
+
+@dataclass(frozen=True)
+class Control:
+    path: Path
+    about: About
+    spec: WorldSpec
+
+    @classmethod
+    def open(cls, path: Path, spec: WorldSpec) -> "Control":
+        about = read_about(path)
+        if about.shot_space != spec.shot_space:
+            raise AnimeGamerError(
+                f"{path.name} controls the world {quoted(about.world)}, and this is another, "
+                f"{quoted(spec.name)}. Load that world, or train a control model for this one."
+            )
+        return cls(path, about, spec)
+
+    def check_keys(self, keys: Keys) -> None:
+        if unknown := [key for key in keys if key not in self.about.keys]:
+            raise AnimeGamerError(
+                f"This control model was not trained on the key {quoted(unknown[0])}. It knows: "
+                f"{listed(self.about.keys) or 'none'}."
+            )
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.path)
+
+    @cached_property
+    def network(self) -> InstructNet:
+        network, stored = new_network(self.spec), load_tensors(self.path, _FIX)
+        check_shapes(stored, network.state_dict(), self.path.name, _FIX)
+        network.load_state_dict(stored)
+        return network.eval().requires_grad_(False)
+
+    def event(self, text: str) -> str:
+        """As it was trained: 'it starts raining' is 'rain', to a model that knows only a few."""
+        known = self.about.events
+        if known is None or not text.strip():
+            return " ".join(text.split())
+        found = [event for event in known if re.search(_spelling(event), text, re.I)]
+        if len(found) != 1 or re.search(r"\b(no|not|stop|end)(s|ped|ed)?\b", text, re.I):
+            raise AnimeGamerError(
+                f"This control model doesn't know the event {quoted(text)}. Name one of: "
+                f"{listed(known, 40) or 'none'}."
+            )
+        return found[0]
+
+
+def own_control(world: World) -> Control | None:
+    path = world.folder / CONTROL_FILE
+    return _opened(path, fingerprint(path), world.folder) if path.is_file() else None
+
+
+@lru_cache(maxsize=1)
+def _opened(path: Path, _version: str, world: Path) -> Control:
+    return Control.open(path, World.open(world).spec)
+
+
+def read_about(path: Path) -> About:
+    if not path.is_file():
+        raise AnimeGamerError(f"There is no file {path}. {_FIX}")
+    if not (text := read_metadata(path, _FIX).get(_KEY)):
+        raise AnimeGamerError(f"{path.name} is not a control model. {_FIX}")
+    return parse_metadata(text, About, CONTROL_FORMAT, path, _FIX)
+
+
+def save_control(path: Path, network: InstructNet, about: About) -> None:
+    halves = {key: tensor.half() for key, tensor in network.state_dict().items()}
+    save_tensors(path, halves, {_KEY: json.dumps(vars(about))})
+
+
+def _spelling(event: str) -> str:
+    """From the start of a word, with a space allowed anywhere: 'night falls'."""
+    return r"\b" + r"\s?".join(map(re.escape, event.replace(" ", "")))

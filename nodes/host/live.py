@@ -1,0 +1,120 @@
+"""Live play. It runs as a queued node, so that it never shares the GPU with another run."""
+
+import base64
+import time
+from dataclasses import dataclass, field
+from io import BytesIO
+from queue import SimpleQueue
+
+from PIL import Image
+from server import PromptServer
+
+from ...animegamer_core.errors import AnimeGamerError, quoted
+from ...animegamer_core.media.pictures import Pixels
+from ...animegamer_core.play.decode import Conditions, Drawn, choose_route
+from ...animegamer_core.play.live import QUALITY, LiveScene
+from ...animegamer_core.story.keys import KEYS
+from ...animegamer_core.story.story import Story
+from ...animegamer_core.weights.control import Control
+from . import released, routing
+from .runtime import HostedWorld
+from .sampling import draw_with_patches
+
+EVENT = "animegamer.live"
+_SILENT_SECONDS = 10  # then the page has gone
+_SPARE_SECONDS = 0.05
+_MAX_EVENT = 200
+
+
+@dataclass(frozen=True)
+class Input:
+    """What the page sends on every change, and once a second besides."""
+
+    player: str
+    key: str = ""
+    event: str = ""
+    stop: bool = False
+
+
+@dataclass
+class _Player:
+    heard: float = 0.0
+    held: str = ""
+    tapped: str = ""  # so that a key which is let go between two clips still counts
+    events: SimpleQueue[str] = field(default_factory=SimpleQueue)
+    stopped: bool = False
+
+    @property
+    def present(self) -> bool:
+        return not self.stopped and time.monotonic() - self.heard < _SILENT_SECONDS
+
+    def take(self) -> tuple[str, str]:
+        key, self.tapped = self.tapped or self.held, ""
+        return key, "" if self.events.empty() else self.events.get()
+
+
+_players: dict[str, _Player] = {}
+
+
+def add_routes() -> None:
+    routing.add_json("live", Input, _hear)
+
+
+def play(hosted: HostedWorld, story: Story, control: Control, name: str) -> None:
+    if not (player := _players.get(name)):
+        raise AnimeGamerError("No one is playing. Press Live in the Play panel.")
+    released.add_encoders(hosted)
+    world, route = hosted.world, choose_route(hosted.world, QUALITY)
+
+    def draw(conditions: Conditions, seed: int) -> Drawn:
+        return draw_with_patches(hosted, None, conditions, seed, route)
+
+    def tell(**news: object) -> None:
+        saved = [
+            {"id": turn.id, "instruction": turn.instruction, "fields": turn.fields}
+            for turn in scene.take_saved()
+        ]
+        server = PromptServer.instance
+        server.send_sync(EVENT, {"player": name, "saved": saved, **news}, server.client_id)
+
+    scene, runs_out, slowest = LiveScene(world, story, control, draw, hosted), 0.0, 0.0
+    tell(keys=control.about.keys, events=control.about.events, fps=world.spec.fps)
+    try:
+        while player.present:
+            # Keys are read as late as will still keep the picture moving.
+            time.sleep(max(runs_out - slowest - _SPARE_SECONDS - time.monotonic(), 0))
+            (key, event), began = player.take(), time.monotonic()
+            try:
+                event = control.event(event)
+            except AnimeGamerError as error:
+                event = ""
+                tell(problem=str(error))
+            frames = scene.advance(key if key in control.about.keys else "", event)
+            tell(frames=list(map(_png, frames)), key=key)
+            now = time.monotonic()
+            slowest = max(now - began, 0.8 * slowest)
+            runs_out = max(runs_out, now) + len(frames) / world.spec.fps
+    finally:
+        _players.pop(name, None)
+        scene.save()
+        tell()
+
+
+def _hear(sent: Input) -> dict[str, object]:
+    if sent.key not in ("", *KEYS) or len(sent.event) > _MAX_EVENT:
+        raise AnimeGamerError(f"Can't play {quoted(sent.event or sent.key)}. Keep it short.")
+    for name in [name for name, each in list(_players.items()) if not each.present]:
+        _players.pop(name, None)
+    player = _players.setdefault(sent.player, _Player(time.monotonic()))
+    if sent.key and sent.key != player.held:
+        player.tapped = sent.key
+    player.heard, player.held = time.monotonic(), sent.key
+    player.stopped |= sent.stop
+    if sent.event.strip():
+        player.events.put(sent.event)
+    return {}
+
+
+def _png(frame: Pixels) -> str:
+    Image.fromarray(frame).save(file := BytesIO(), "PNG", compress_level=1)
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -1,0 +1,159 @@
+"""Nodes that steer a continuation."""
+
+from comfy_api.latest import io
+from torch import Tensor
+
+from ..animegamer_core.errors import AnimeGamerError, listed, quoted
+from ..animegamer_core.media.guides import GUIDES
+from ..animegamer_core.play.continuing import Steering
+from ..animegamer_core.story.keys import KEYS, parse_keys, write_keys
+from ..animegamer_core.story.story import Story
+from ..animegamer_core.weights.control import Control, own_control
+from .host import conditioning, folders, live, videos
+from .host.runtime import HostedWorld
+from .sockets import CONTROL, STEERING, STORY, world_input
+
+_OWN, _FOLDER, _AS_IT_IS = "the world's own", "controls", "as it is"
+
+
+def _control_of(world: HostedWorld) -> Control:
+    if not (control := own_control(world.world)):
+        raise AnimeGamerError(
+            f"The world {quoted(world.world.spec.name)} has no control model. Make one with "
+            f"'animegamer train control', and put it in models/{folders.FOLDER}/{_FOLDER}."
+        )
+    return control
+
+
+class LoadControl(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerLoadControl",
+            "Load Control",
+            STEERING,
+            description="Chooses the model that makes a continuation obey keys, events and guides.",
+            inputs=[
+                world_input(),
+                io.Combo.Input(
+                    "file",
+                    [_OWN, *folders.model_files(_FOLDER)],
+                    tooltip="The starter has its own. Others are in models/animegamer/controls.",
+                ),
+            ],
+            outputs=[CONTROL.Output("control", "control", "For Apply Control.")],
+        )
+
+    @classmethod
+    def validate_inputs(cls, file: str | None = None) -> bool:
+        return True  # `execute` explains a missing file
+
+    @classmethod
+    def fingerprint_inputs(cls, file: str | None = None, **others: object) -> str:
+        return folders.model_fingerprint(_FOLDER, file)
+
+    @classmethod
+    def execute(cls, world: HostedWorld, file: str) -> io.NodeOutput:
+        if file == _OWN:
+            return io.NodeOutput(_control_of(world))
+        return io.NodeOutput(Control.open(folders.model_of(_FOLDER, file), world.world.spec))
+
+
+class KeyTrack(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerKeyTrack",
+            "Key Track",
+            STEERING,
+            description="Which key is held in each frame.",
+            inputs=[
+                io.String.Input(
+                    "keys", default="right x6, jump", tooltip=f"Any of {listed(KEYS)}, in order."
+                )
+            ],
+            outputs=[
+                io.String.Output("keys", "keys", "For Apply Control."),
+                io.Int.Output("frames", "frames", "How many it lasts."),
+            ],
+        )
+
+    @classmethod
+    def execute(cls, keys: str) -> io.NodeOutput:
+        held = parse_keys(keys)
+        return io.NodeOutput(write_keys(held), len(held))
+
+
+class ApplyControl(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerApplyControl",
+            "Apply Control",
+            STEERING,
+            description="Steers Continue Shot with keys, an event and a guide video.",
+            inputs=[
+                io.Conditioning.Input("positive", tooltip="From Motion Conditioning."),
+                CONTROL.Input("control", tooltip="From Load Control."),
+                io.String.Input(
+                    "event", default="", tooltip="On the starter: rain, snow, nightfall or sunrise."
+                ),
+                io.Float.Input(
+                    "strength", default=1.0, min=0, max=2, step=0.05, tooltip="0 is no control."
+                ),
+                io.Combo.Input(
+                    "guide_by",
+                    [*GUIDES, _AS_IT_IS],
+                    tooltip="What is taken from the guide. 'as it is' is for a pose or an outline.",
+                ),
+                io.String.Input("keys", optional=True, force_input=True, tooltip="From Key Track."),
+                io.Video.Input("guide_video", optional=True, tooltip="A clip to follow."),
+                io.Image.Input("guide_frames", optional=True, tooltip="Or frames to follow."),
+            ],
+            outputs=[io.Conditioning.Output("positive", "positive", "For Continue Shot.")],
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        positive: conditioning.Conditioning,
+        control: Control,
+        event: str,
+        strength: float,
+        guide_by: str,
+        keys: str = "",
+        guide_video: videos.Video | None = None,
+        guide_frames: Tensor | None = None,
+    ) -> io.NodeOutput:
+        guide = videos.frames_at(control.spec, guide_video, guide_frames)
+        if guide is not None and guide_by != _AS_IT_IS:
+            guide = GUIDES[guide_by](guide)
+        steering = Steering(control, parse_keys(keys), event.strip(), guide, strength)
+        return io.NodeOutput(conditioning.steered(positive, steering))
+
+
+class LivePlay(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            "AnimeGamerLivePlay",
+            "Live Play",
+            STEERING,
+            description="Runs while you play by keyboard. The Play panel queues it by itself.",
+            is_output_node=True,
+            is_dev_only=True,
+            inputs=[
+                world_input(),
+                STORY.Input("story", tooltip="Its last turn is the scene that goes on."),
+                io.String.Input("player", tooltip="Tells this player's keys from another's."),
+                CONTROL.Input("control", optional=True, tooltip="In place of the world's own."),
+            ],
+            outputs=[],
+        )
+
+    @classmethod
+    def execute(
+        cls, world: HostedWorld, story: Story, player: str, control: Control | None = None
+    ) -> io.NodeOutput:
+        live.play(world, story, control or _control_of(world), player)
+        return io.NodeOutput()

@@ -1,0 +1,131 @@
+from base64 import b64decode
+from io import BytesIO
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from animegamer_core.media.video import read_video
+from animegamer_core.starter.costumes import CAST
+from animegamer_core.starter.tracker import locate, setting_of
+from animegamer_core.story.story import Story
+from tests.host.graphs import changed, loop, one_turn, ours
+from tests.host.panel import Panel
+from tests.lines import WAVE
+
+NATIVE = 64, 96
+
+
+def takes(host, name):
+    story = Story.open(host.story_folder(name), "latest")
+    return [read_video(story.store.path(turn.take.file), size=NATIVE) for turn in story.turns()]
+
+
+def mira(frame):
+    return locate(frame, CAST["Mira"], "red").at
+
+
+def controlled(graph, reader, **inputs):
+    settings = {"event": "", "strength": 1.0, "guide_by": "edges"} | inputs
+    return changed(graph, reader, positive=["steer", 0]) | {
+        "control": ours("LoadControl", world=["world", 0], file="the world's own"),
+        "steer": ours(
+            "ApplyControl", positive=["condition", 0], control=["control", 0], **settings
+        ),
+    }
+
+
+def continued(name):
+    graph = one_turn(name, WAVE, quality="auto")
+    graph["more"] = ours("ContinueShot", **graph["decode"]["inputs"], video=["decode", 0])
+    return changed(graph, "record", video=["more", 0])
+
+
+def test_a_line_continues_and_only_an_edit_to_it_is_played_again(host, name):
+    lines = [WAVE, "Continue; Keys: up x6", "Continue; Event: nightfall"]
+    graph = controlled(loop(name, lines, quality="auto"), "decode")
+    assert host.run(graph).story["played"] == 3
+    first, risen, dark = takes(host, name)
+    assert [len(first), len(risen), len(dark)] == [9, 6, 6]
+    assert mira(risen[-1]).lift == 16
+    assert setting_of(dark[-1]).time == "night"
+    edited = changed(graph, "script", text="\n".join([*lines[:2], "Continue; Event: snow"]))
+    assert host.run(edited).story["played"] == 1
+
+
+def test_a_track_longer_than_a_clip_is_played_to_its_end(host, name):
+    graph = controlled(continued(name), "more", keys=["keys", 0], event="it starts snowing")
+    host.run(graph | {"keys": ours("KeyTrack", keys="up x6, down x4")})
+    (frames,) = takes(host, name)
+    assert [len(frames), mira(frames[5]).lift, mira(frames[-1]).lift] == [12, 16, 0]
+    assert setting_of(frames[-1]).weather == "snow"
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda name: controlled(one_turn(name, WAVE), "decode"), "Use Continue Shot"),
+        (lambda name: controlled(continued(name), "more", event="fog"), "nightfall, rain"),
+        (lambda name: loop(name, [WAVE, "Continue; Event: fog"]), "Line 2: This control model"),
+        (lambda name: loop(name, [f"{WAVE}; Transition: continue"]), "no clip before"),
+        (lambda name: loop(name, [WAVE, "Continue; Keys: up"], "测试 worlds/tiny"), "has none"),
+    ],
+    ids=range(5),
+)
+def test_steering_that_cant_work_is_explained(host, name, make, message):
+    assert message in host.run(make(name)).error
+    assert not host.story_folder(name).exists()
+
+
+def on_screen(panel):
+    address = panel.root.locator("canvas").evaluate("canvas => canvas.toDataURL()")
+    picture = b64decode(address.partition(",")[2])
+    return np.array(Image.open(BytesIO(picture)).convert("RGB")) if picture else None
+
+
+def wait_until(panel, shows):
+    for _ in range(400):
+        if (frame := on_screen(panel)) is not None and shows(frame):
+            return
+        panel.page.wait_for_timeout(100)
+    raise AssertionError("It never showed.")
+
+
+def test_a_scene_is_played_live_by_keyboard(comfy, host, name):
+    comfy.open_template("AnimeGamer 6 - Storyboard desk")
+    panel = Panel(comfy)
+    panel.start_story(name)
+    panel.type(WAVE)
+    panel.shows("wave")
+    panel.button("Live").click()
+    keyboard = panel.page.keyboard
+    for key, arrived in (
+        ("ArrowRight", lambda frame: mira(frame).middle >= 76),
+        ("a", lambda frame: mira(frame).middle <= 40),
+    ):
+        keyboard.down(key)
+        wait_until(panel, arrived)
+        keyboard.up(key)
+    for event, shown in (("fog", "doesn't know the event"), ("night falls", "Arrows or WASD")):
+        keyboard.press("Enter")
+        keyboard.type(f"{event}\n")
+        expect(panel.root).to_contain_text(shown)
+    wait_until(panel, lambda frame: setting_of(frame).time == "night")
+    panel.photograph("live")
+    keyboard.press("Escape")
+    expect(panel.button("Live")).to_be_visible()
+
+    turns = Story.open(host.story_folder(name), "latest").turns()
+    panel.shows("wave", *["continues, locked"] * (len(turns) - 1))
+    assert "right x" in " ".join(turn.fields.get("keys", "") for turn in turns)
+    assert "nightfall" in [turn.fields.get("event") for turn in turns]
+    assert max(map(len, takes(host, name))) <= 33
+
+    panel.type("she dances")
+    panel.shows("wave", *["locked"] * (len(turns) - 1), "dance")
+    expect(panel.root.get_by_label("stale")).to_have_count(0)
+    panel.button("Continue the shot before").click()
+    panel.shows("wave", *["locked"] * (len(turns) - 1), "dance · day town, continues")
+    panel.photograph("continue")
+    assert len(takes(host, name)[-1]) == 6

@@ -1,0 +1,115 @@
+import shutil
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import pytest
+import torch
+
+from animegamer_core.files import write_record
+from animegamer_core.footage.controls import derived_keys
+from animegamer_core.media.video import write_video
+from animegamer_core.models.instruct_net import Signals
+from animegamer_core.models.sizes import LatentShape
+from animegamer_core.play.decode import Branch, Condition, Conditions, sample_latents
+from animegamer_core.play.runtime import Ready
+from animegamer_core.sampling.routes import Tuning, route_for
+from animegamer_core.starter.steered_footage import training_scene
+from animegamer_core.starter.steering import Figure, Moment, pictures
+from animegamer_core.story.table import read_table
+from animegamer_core.training.character.run import accelerator_for
+from animegamer_core.training.control.lessons import Lesson
+from animegamer_core.training.control.phase import ControlPhase
+from animegamer_core.training.recipe import Budget
+from animegamer_core.training.trainer import Checkpoint, run_phase
+from animegamer_core.weights.control import read_about
+from animegamer_core.weights.parts import DENOISER, PROJECTION, stored_tensors
+from animegamer_core.weights.spec import WorldSpec
+from animegamer_core.weights.tensors import save_shards
+from animegamer_core.weights.world import World
+
+SCENE = next(s for s in map(training_scene, map(Random, range(99))) if len(s.cast) == 1)
+
+
+def walking(key, middle):
+    start = Moment(replace(SCENE, sky=replace(SCENE.sky, passing=0)), 8, Figure(middle, 0, 1))
+    first = list(start.going_on((key,) * 6))
+    return pictures([*first, *first[-1].going_on((key,) * 6)])[:9]
+
+
+def test_footage_gets_keys_and_guides_and_trains_a_model_that_plays(command, tmp_path):
+    (footage := tmp_path / "footage").mkdir()
+    for key, middle in (("left", 80), ("right", 16)):
+        write_video(footage / f"{key}.mp4", walking(key, middle).repeat(4, 1).repeat(4, 2), 8)
+        (footage / f"{key}.txt").write_text("Mira walks in the town")
+    dataset, out = tmp_path / "dataset", tmp_path / "mine.safetensors"
+    command("dataset", footage, "--out", dataset, "--keys", "--guides", "edges", "motion")
+    rows = read_table(dataset / "clips.csv")
+    assert [row.keys for row in rows] == [("left",) * 6, ("right",) * 6]
+    assert [len(row.guides) for row in rows] == [2, 2]
+
+    training = "train", "control", dataset, "--out", out, "--steps", 3, "--batch", 2
+    assert command(*training)["clips"] == 2
+    assert (read_about(out).keys, read_about(out).guided) == (("wait", "left", "right"), True)
+    assert "holds another control model" in command(*training, "--seed", 1)
+    script, playing = tmp_path / "script.txt", ("--story", tmp_path / "story", "--control", out)
+    script.write_text("Mira walks in the town\nContinue; Keys: left")
+    assert len(command("play", script, *playing, "--quality", "draft")["turns"]) == 2
+    script.write_text("Mira walks in the town\nContinue; Keys: jump")
+    assert "not trained on the key 'jump'" in command("play", script, *playing)
+    shutil.rmtree(dataset / "clips")
+    assert "names clips that are not in" in command(*training)
+
+
+def test_a_camera_that_pans_right_is_the_right_key(starter):
+    wide = (
+        np.random.default_rng(0).integers(0, 255, (16, 40, 3), np.uint8).repeat(4, 0).repeat(4, 1)
+    )
+    frames = np.stack([wide[:, 3 * n : 3 * n + 96] for n in range(9)])
+    assert derived_keys(frames, starter.spec) == "right x6"
+
+
+@pytest.fixture(scope="module")
+def wide_world(tmp_path_factory):
+    """The released width, heads and shot, with two of the layers and a small clip."""
+    folder, spec = tmp_path_factory.mktemp("wide"), WorldSpec(name="wide")
+    spec = replace(spec, denoiser=replace(spec.denoiser, layers=2), latent=LatentShape(3, 16, 4, 6))
+    for part in (DENOISER, PROJECTION):
+        shapes = stored_tensors(part.skeleton(spec)).items()
+        save_shards(folder, part.name, ((k, torch.randn(v.shape).half() / 50) for k, v in shapes))
+    write_record(folder / "world.json", spec)
+    return World.open(folder)
+
+
+@pytest.mark.parametrize("name", ["starter", "wide_world"])
+def test_training_leaves_the_base_bit_for_bit_and_the_branch_then_acts(
+    name, request, runtime, tmp_path
+):
+    world = request.getfixturevalue(name)
+    spec, cpu = world.spec, torch.device("cpu")
+    shot, event = (
+        torch.randn(spec.shot.tokens, spec.shot.width),
+        torch.randn(16, spec.shot.text_features),
+    )
+    latents = torch.randn(spec.latent.dims)
+    phase = ControlPhase(world, [Lesson(latents, shot, 3, ("up",), "rain", event, (latents,))], cpu)
+    checkpoint, accelerator = Checkpoint(tmp_path / "control.safetensors"), accelerator_for("no")
+    run_phase(phase, Budget(1, 1, 1e-3), checkpoint, accelerator, 60, lambda *_: None, "seed")
+    (base,), stored = phase.frozen, world.read(DENOISER)
+    assert all(torch.equal(base.state_dict()[key], value.float()) for key, value in stored.items())
+
+    context, keys = latents[: spec.context_latents], torch.ones(1, spec.new_frames, 6)
+    signals, toward = Signals(context[None], keys, event[None], latents[None]), Condition(shot, 1)
+
+    def sampled(strength):
+        conditions = Conditions(
+            toward, toward, (), context, Branch(phase.branch, signals, strength)
+        )
+        route, network = route_for("custom", 0, Tuning((999,), 2)), Ready(base, cpu, torch.float32)
+        with conditions.steering(base, cpu):
+            return sample_latents(world, network, conditions, 0, route, runtime)[0]
+
+    steered = sampled(1)
+    assert torch.equal(steered[: len(context)], context)
+    assert steered.isfinite().all()
+    assert not torch.equal(steered, sampled(0))
