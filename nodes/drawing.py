@@ -138,7 +138,8 @@ class ContinueShot(io.ComfyNode):
         else:
             before = given
         steering = conditioning.steering_of(positive) or Steering(own_control(world.world))
-        steering = steering.with_line(story.cue.line.fields if story and story.cue else {})
+        if story:
+            steering = steering.with_line(story.cue.line.fields if story.cue else {}).after(story)
         if steering.event and steering.control:
             released.add_encoders(world)
         return job.output(

@@ -13,7 +13,7 @@ from .host import conditioning, folders, live, videos
 from .host.runtime import HostedWorld
 from .sockets import CONTROL, STEERING, STORY, world_input
 
-_OWN, _FOLDER, _AS_IT_IS = "the world's own", "controls", "as it is"
+_FOLDER, _AS_IT_IS = "controls", "as it is"
 
 
 def _control_of(world: HostedWorld) -> Control:
@@ -37,7 +37,7 @@ class LoadControl(io.ComfyNode):
                 world_input(),
                 io.Combo.Input(
                     "file",
-                    [_OWN, *folders.model_files(_FOLDER)],
+                    [folders.OWN_CONTROL, *folders.model_files(_FOLDER)],
                     tooltip="The starter has its own. Others are in models/animegamer/controls.",
                 ),
             ],
@@ -54,7 +54,7 @@ class LoadControl(io.ComfyNode):
 
     @classmethod
     def execute(cls, world: HostedWorld, file: str) -> io.NodeOutput:
-        if file == _OWN:
+        if file == folders.OWN_CONTROL:
             return io.NodeOutput(_control_of(world))
         return io.NodeOutput(Control.open(folders.model_of(_FOLDER, file), world.world.spec))
 

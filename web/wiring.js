@@ -50,6 +50,10 @@ export class Wiring {
     return this.#all("DecodeShot").length + this.#all("ContinueShot").length > 0;
   }
 
+  get loadsControl() {
+    return this.#all("LoadControl").length > 0;
+  }
+
   /** Whether the loop rewords its lines by itself. */
   get hasDirector() {
     return this.#all("DirectTurn").length + this.#all("DirectorReply").length > 0;
@@ -137,7 +141,8 @@ export class Wiring {
       const [source] = upstream(node, "instruction").filter((each) => !each.isVirtualNode);
       return source ? source === this.open : value(node, "instruction") === null;
     });
-    if (!predictor) return { world: null };
+    if (!predictor)
+      return { world: null, drawn_by: value(this.#all("LoadWorld")[0], "world") ?? "" };
     const chain = upstream(predictor, "world").reverse();
     const whole = chain.some(is("LoadWorld")); // and not lost at a subgraph's edge
     const guests = (whole ? chain : [...this.#nodes.keys()])

@@ -26,7 +26,7 @@ from ..weights.world import World
 from .options import open_control
 from .report import Report
 
-_TRIALS, _TRIALS_PER_GUIDE, _TRIALS_PER_LONG_RUN, _CLIPS_WITH_FEATURES = 40, 3, 10, 40
+_TRIALS, _TRIALS_PER_GUIDE, _TRIALS_PER_LONG_RUN, _CLIPS_WITH_FEATURES = 40, 3, 5, 40
 
 
 def grade_control(world: World, options: Namespace, runtime: Runtime) -> Report:
@@ -38,6 +38,7 @@ def grade_control(world: World, options: Namespace, runtime: Runtime) -> Report:
         exam = SteeringExam(opener(world, control, quality, runtime, Path(name)), options.seed)
         keys = [exam.key_trial(n) for n in _counting("Keys", count)]
         events = [exam.event_trial(n) for n in _counting("Events", count)]
+        mixed = [exam.mixed_trial() for _ in _counting("Mixed keys", -(-count // 2))]
         guided = max(len(GUIDES), count // _TRIALS_PER_GUIDE)
         guides = [exam.guide_trial(n) for n in _counting("Guides", guided)]
         runs = [exam.long_run() for _ in _counting("Long runs", count // _TRIALS_PER_LONG_RUN)]
@@ -46,8 +47,10 @@ def grade_control(world: World, options: Namespace, runtime: Runtime) -> Report:
     scores = {
         "keys_obeyed": fmean(trial.obeyed for trial in keys),
         "keys_obeyed_without_control": fmean(trial.obeyed_without for trial in keys),
-        "events_obeyed": fmean(on for on, _ in events),
-        "events_obeyed_without_control": fmean(off for _, off in events),
+        "events_obeyed": fmean(on for on, _, _ in events),
+        "events_obeyed_without_control": fmean(off for _, off, _ in events),
+        "events_lasting": fmean(later for _, _, later in events),
+        "mixed_keys_obeyed": fmean(mixed),
         **{f"path_error_{g}": fmean(on for kind, on, _ in guides if kind == g) for g in GUIDES},
         "path_error_unguided": fmean(off for _, _, off in guides),
         "motion_smoothness": metrics.motion_smoothness(clips),
@@ -57,7 +60,7 @@ def grade_control(world: World, options: Namespace, runtime: Runtime) -> Report:
     }
     if runs:
         scores["long_runs_held"] = fmean(run.held for run in runs)
-        scores["jump_at_joins"] = sum(r.at_joins for r in runs) / sum(r.within for r in runs)
+        scores["jump_at_joins"] = max(run.at_joins / run.within for run in runs)
     return Report(
         {"trials": count, "guided_trials": guided, "long_runs": len(runs), **scores},
         [f"{name.replace('_', ' '):32}{value:8.3f}" for name, value in scores.items()],

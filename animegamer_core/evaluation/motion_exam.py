@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ..errors import AnimeGamerError
 from ..models.motion_net import Wish
-from ..play.moving import Mover, Request, Sampler
+from ..play.moving import OUTPUT_FPS, Mover, Request, Sampler
 from ..sampling.solver import seeded_noise
 from ..skeleton.anatomy import anatomy_of
 from ..skeleton.features import FPS, body_in, ground_speed, to_features
@@ -42,18 +42,16 @@ class MotionExam:
     def real_scores(self) -> dict[str, float]:
         windows = self._held_out.middles()
         pairs = [(window.clip.action, window.clip.style) for window in windows]
-        sliding = fmean(foot_sliding(clip.motion) for clip in self._clips)
-        return self._recognised(list(map(looped, windows)), pairs) | {"foot_sliding": sliding}
+        sliding = self._sliding([foot_sliding(clip.motion) for clip in self._clips])
+        return self._recognised(list(map(looped, windows)), pairs) | sliding
 
     def scores(self, sampler: Sampler, seed: int) -> dict[str, float]:
         """Through `Mover.move`, as a user's words go."""
         mover, pairs = self._mover, self._library.held_out * _TAKES
-        made = [
-            mover.move(Request(f"a {style} {action}"), seed + number, sampler)
-            for number, (action, style) in enumerate(pairs)
-        ]
-        frames = torch.arange(self._frames) * made[0].fps / FPS
-        windows = [to_features(motion.at(frames, FPS)) for motion in made]
+        made = self._made(pairs, sampler, seed)
+        known = sorted({(clip.action, clip.style) for clip in self._library.split(held_out=False)})
+        seen = Random(seed).choices(known, k=len(pairs) // 2)
+        familiar = self._recognised(self._windows(self._made(seen, sampler, seed)), seen)
         random, misses = Random(seed), []
         for number, clip in enumerate(self._clips):
             if (usual := ground_speed(clip.motion)) > _TRAVELLING:
@@ -68,9 +66,10 @@ class MotionExam:
             p: fmean(foot_sliding(m) for m, q in zip(made, pairs, strict=True) if q == p)
             for p in set(pairs)
         }
-        scores = {"foot_sliding": fmean(by_pair[c.action, c.style] for c in self._clips)}
+        scores = self._sliding([by_pair[clip.action, clip.style] for clip in self._clips])
         scores |= {"speed_error": fmean(misses), "worst_speed_error": max(misses)} if misses else {}
-        return self._recognised(windows, pairs) | scores
+        scores |= {f"{name}_in_seen_pairs": share for name, share in familiar.items()}
+        return self._recognised(self._windows(made), pairs) | scores
 
     def trial(self, sampler: Sampler, seed: int) -> dict[str, float]:
         """A sampler's quality, variety and cost, on the network's own output."""
@@ -94,6 +93,20 @@ class MotionExam:
             "steps": steps,
             "seconds": seconds,
         }
+
+    def _made(self, pairs: Sequence[tuple[str, str]], sampler: Sampler, seed: int) -> list[Motion]:
+        requests = (Request(f"a {style} {action}") for action, style in pairs)
+        return [self._mover.move(each, seed + n, sampler) for n, each in enumerate(requests)]
+
+    def _windows(self, motions: list[Motion]) -> list[Tensor]:
+        frames = torch.arange(self._frames) * OUTPUT_FPS / FPS
+        return [to_features(motion.at(frames, FPS)) for motion in motions]
+
+    def _sliding(self, by_clip: list[float]) -> dict[str, float]:
+        """Real feet slide most in a walk, which would hide any in a bow."""
+        pairs = zip(by_clip, self._clips, strict=True)
+        standing = [speed for speed, clip in pairs if ground_speed(clip.motion) < _TRAVELLING]
+        return {"foot_sliding": fmean(by_clip), "foot_sliding_in_place": fmean(standing or [0])}
 
     def _recognised(
         self, windows: list[Tensor], pairs: Sequence[tuple[str, str]]

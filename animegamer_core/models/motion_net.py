@@ -1,7 +1,7 @@
 """A diffusion transformer over a few seconds of skeletal motion. It predicts the clean motion."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import torch
@@ -36,9 +36,10 @@ class Wish:
     hint: Tensor  # [batch, frames, features]: a starting pose, a rough motion, or both
     trust: Tensor  # [batch, frames, 1]
 
-    def wordless(self) -> "Wish":
-        """What guidance steers away from."""
-        return Wish(self.text * 0, self.style * 0, self.speed, self.hint, self.trust)
+    def branches(self) -> "Wish":
+        """For guidance: as it is, without its text, and without its style."""
+        lacking = replace(self, text=self.text * 0), replace(self, style=self.style * 0)
+        return Wish.joined([self, *lacking])
 
     @staticmethod
     def joined(wishes: list["Wish"]) -> "Wish":
@@ -75,7 +76,7 @@ class MotionNet(nn.Module):
 
     def centred(self, sentences: Tensor) -> Tensor:
         """Sentences about motion are all much alike, and it is their differences that tell."""
-        return F.normalize(sentences - self.sentence_mean, dim=-1) * self.size.sentence**0.5
+        return F.normalize(sentences - self.sentence_mean, dim=-1) * math.sqrt(self.size.sentence)
 
     def forward(
         self, noisy: Tensor, timesteps: Tensor, wish: Wish, real: Tensor | None = None

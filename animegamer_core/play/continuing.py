@@ -1,7 +1,8 @@
 """Goes on with a clip, under keys, an event and a guide video."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby, takewhile
 
 import numpy as np
 import torch
@@ -41,9 +42,15 @@ class Steering:
     strength: float = 1.0
 
     def with_line(self, fields: dict[str, str]) -> "Steering":
-        """A line's keys and event, where this has none of its own."""
-        keys = self.keys or parse_keys(fields.get("keys", ""))
-        return replace(self, keys=keys, event=self.event or fields.get("event", ""))
+        """A line's own keys and event come first."""
+        keys = parse_keys(fields.get("keys", "")) or self.keys
+        return replace(self, keys=keys, event=fields.get("event", self.event))
+
+    def after(self, story: Story) -> "Steering":
+        """An event holds until the next one, or a cut. Left unsaid, rain would thin out."""
+        scene = takewhile(lambda turn: steering_in(turn.fields), story.store.lineage(story.head))
+        events = (turn.fields["event"] for turn in scene if "event" in turn.fields)
+        return self if self.event or not self.control else replace(self, event=next(events, ""))
 
     def checked(self, world: World) -> "Steering":
         if not (control := self.control):
@@ -60,18 +67,29 @@ class Steering:
             raise AnimeGamerError(f"A guide has up to {MAX_FRAMES} frames. Trim it.")
         return replace(self, event=control.event(self.event))
 
-    def stretches(self, length: int) -> list["Steering"]:
-        """One for each run of the denoiser, which adds `length` frames."""
-        keys, guide = self.keys, self.guide
-        total = max(len(keys), 1 if guide is None else len(guide))
-        return [
-            replace(
-                self,
-                keys=keys[start : start + length] or (WAIT,) * bool(keys),
-                guide=guide[start:][:length] if guide is not None and start < len(guide) else None,
-            )
-            for start in range(0, total, length)
-        ]
+    def stretches(self, length: int) -> Iterator[tuple["Steering", int]]:
+        """One for each run of the denoiser, with how many of its `length` frames to keep.
+
+        A model obeys a key best from a run's first frame, so each new key starts another run.
+        """
+        guide = self.guide
+        landing = (WAIT,) * (length - 1) if self.keys[-1:] == ("jump",) else ()
+        total = max(len(self.keys + landing), 0 if guide is None else len(guide), length)
+        keys, start = self.keys and (*self.keys, *[WAIT] * (total + length)), 0
+        while start < total:
+            held = keys[start : start + length]
+            followed = guide[start:][:length] if guide is not None and start < len(guide) else None
+            kept = _unchanged(held) if held and followed is None else length
+            if kept < length:
+                held = (*held[:kept], *[held[kept - 1].replace("jump", WAIT)] * (length - kept))
+            yield replace(self, keys=held, guide=followed), min(kept, total - start)
+            start += kept
+
+
+def _unchanged(keys: Keys) -> int:
+    """How many frames pass before another key. The one that a jump is made with is its own."""
+    runs = [len(list(run)) for _, run in groupby(keys)]
+    return sum(runs[:2]) if keys[0] == "jump" else runs[0]
 
 
 def continue_clip(
@@ -87,7 +105,7 @@ def continue_clip(
     spec, added = world.spec, list[Pixels]()
     if not spec.context_latents:
         raise AnimeGamerError(f"The clips of {quoted(spec.name)} are too short to go on with.")
-    for number, stretch in enumerate(steering.checked(world).stretches(spec.new_frames)):
+    for number, (stretch, kept) in enumerate(steering.checked(world).stretches(spec.new_frames)):
         # Encoded again, since a clip's last latents can't stand as another's first.
         ending = at_native_size(spec, last_frames(before, spec.context_frames))
         context = encode_frames(world, ending, runtime)
@@ -95,7 +113,7 @@ def continue_clip(
             conditions, context=context, branch=_branch(world, stretch, context, runtime)
         )
         drawn = draw(steered, derived_seed(seed, number) if number else seed)
-        added.append(drawn.frames[spec.context_frames :])
+        added.append(drawn.frames[spec.context_frames :][:kept])
         before = np.concatenate([ending, added[-1]])
     return Drawn(np.concatenate(added), drawn.approximations)
 

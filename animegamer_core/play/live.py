@@ -1,5 +1,7 @@
 """A scene that goes on for as long as someone plays it, saved as turns along the way."""
 
+from collections import deque
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -7,7 +9,7 @@ import numpy as np
 
 from ..errors import AnimeGamerError
 from ..media.pictures import Pixels
-from ..story.keys import WAIT, Keys, write_keys
+from ..story.keys import WAIT, write_keys
 from ..story.script import CONTINUE, TRANSITION_FIELD, derived_seed
 from ..story.shot import read_shot
 from ..story.stats import DEFAULT_MOTION
@@ -21,6 +23,12 @@ from .runtime import Runtime
 
 TURN_SECONDS = 4
 QUALITY = "draft"
+
+
+@dataclass(frozen=True)
+class _Frame:
+    picture: Pixels
+    key: str
 
 
 class LiveScene:
@@ -39,40 +47,41 @@ class LiveScene:
         self._shot = world.shot(stored.values, stored.cast)
         level = self._opening.motion or DEFAULT_MOTION
         self._conditions = motion_conditions(world, self._shot, level, runtime)
-        self._ahead, self._ahead_key = self._context[:0], ""  # drawn, and not yet handed out
-        self._event = ""  # of the frames that are drawn ahead
-        self._frames: list[Pixels] = []  # of the turn that isn't saved yet
-        self._keys: list[str] = []
+        self._standing = Steering(control).after(story).event  # which holds until the next
+        self._ahead: deque[_Frame] = deque()  # drawn, and not yet handed out
+        self._shown: list[_Frame] = []  # and not yet saved
+        self._key = ""  # that those ahead were drawn for
+        self._events: deque[str] = deque()  # that wait for the one before to play out
         self._turn_event = ""
         self._saved: list[Turn] = []
 
     def advance(self, key: str = "", event: str = "") -> Pixels:
         """`key` is the one that is held. Before any has been, the shot's own action goes on."""
-        spec = self._world.spec
-        key = key or (WAIT if self._ahead_key else "")
-        if event or len(self._frames) >= TURN_SECONDS * spec.fps:
+        spec, key = self._world.spec, key or (WAIT if self._key else "")
+        self._events.extend(filter(None, [event]))
+        if self._events and not (self._turn_event and len(self._shown) < spec.new_frames):
             self.save()
-        lands = self._ahead_key == "jump" and key == WAIT and len(self._ahead) < spec.new_frames
-        if event or not len(self._ahead) or (key != self._ahead_key and not lands):
-            # An event that a new key has cut short is carried on.
-            self._event = event or (self._event if len(self._ahead) else "")
-            self._ahead, self._ahead_key = self._drawn(key), key
-        frames, self._ahead = np.split(self._ahead, [spec.frames_per_latent])
+            self._ahead.clear()
+            self._standing = self._turn_event = self._events.popleft()
+        elif len(self._shown) >= TURN_SECONDS * spec.fps:
+            self.save()
+        is_landing = self._key == "jump" and key == WAIT
+        if not self._ahead or (key != self._key and not is_landing):
+            self._ahead, self._key = deque(self._drawn(key)), key
+        handed = [self._ahead.popleft() for _ in range(spec.frames_per_latent)]
+        self._shown += handed
+        frames = np.stack([frame.picture for frame in handed])
         self._context = np.concatenate([self._context, frames])[-spec.context_frames :]
-        self._frames += list(frames)
-        self._keys += self._track(self._ahead_key)[-len(self._ahead) - len(frames) :][: len(frames)]
-        self._turn_event = self._turn_event or event
         return frames
 
     def save(self) -> None:
-        if not self._frames:
+        if not self._shown:
             return
-        # Frames from before the first key count as waiting.
-        waiting = [WAIT] * (len(self._frames) - len(self._keys))
-        keys = write_keys(waiting + self._keys) if self._keys else ""
+        keys = write_keys([frame.key for frame in self._shown])
         fields = {TRANSITION_FIELD: CONTINUE, "keys": keys, "event": self._turn_event}
         with TemporaryDirectory() as scratch:
-            write_clip(self._world, np.stack(self._frames), video := Path(scratch, "live.mp4"))
+            pictures = np.stack([frame.picture for frame in self._shown])
+            write_clip(self._world, pictures, video := Path(scratch, "live.mp4"))
             self._story = self._story.record(
                 self._opening.instruction,
                 video=video,
@@ -81,27 +90,19 @@ class LiveScene:
                 fields={name: text for name, text in fields.items() if text},
             )
         self._saved += self._story.turns(last=1)
-        self._frames, self._keys, self._turn_event = [], [], ""
+        self._shown, self._turn_event = [], ""
 
     def take_saved(self) -> list[Turn]:
         """The turns that were saved since this was last asked."""
         saved, self._saved = self._saved, []
         return saved
 
-    def _track(self, key: str) -> Keys:
-        """One press is one jump."""
-        rest = (WAIT if key == "jump" else key,) * (self._world.spec.new_frames - 1)
-        return (key, *rest) if key else ()
-
-    def _drawn(self, key: str) -> Pixels:
-        world, seed = self._world, derived_seed(self._story.head, len(self._frames))
-        steering = Steering(self._control, self._track(key), self._event)
-        return continue_clip(
-            world,
-            self._context,
-            self._conditions,
-            steering,
-            seed,
-            self._draw,
-            self._runtime,
-        ).frames
+    def _drawn(self, key: str) -> list[_Frame]:
+        world, seed = self._world, derived_seed(self._story.head, len(self._shown))
+        later = WAIT if key in ("", "jump") else key  # one press is one jump
+        track = (key or WAIT, *[later] * (world.spec.new_frames - 1))
+        steering = Steering(self._control, track if key else (), self._standing)
+        drawn = continue_clip(
+            world, self._context, self._conditions, steering, seed, self._draw, self._runtime
+        )
+        return list(map(_Frame, drawn.frames, track))

@@ -1,5 +1,6 @@
 """From words to a skeletal motion."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -19,8 +20,8 @@ from ..skeleton.features import (
     ground_speed,
     smooth_headings,
     to_features,
-    with_feet_planted,
 )
+from ..skeleton.footing import with_feet_planted
 from ..skeleton.motion import Motion, about_y, from_6d, to_6d
 from ..story.instruction import has_parts, parse_instruction, tidy
 from ..story.stats import DEFAULT_MOTION
@@ -29,11 +30,11 @@ from ..weights.sentences import SentenceEncoder
 
 MAX_SECONDS, MAX_SPEED = 60, 8
 OUTPUT_FPS = 30
-GUIDANCE, STEPS = 2.0, 10
+GUIDANCE, STYLE_GUIDANCE, STEPS = 3.0, 0.4, 10
 TEMPOS = (0.7, 0.85, 1.0, 1.2, 1.45)  # for motion levels 1 to 5
 
 _CARRIED = 3  # frames from one window into the next, so that it knows how the body was moving
-_MOST_RETIMING = 1.6
+_MOST_RETIMING = 2
 _SETTLING = 10  # frames, over which what is left of the starting pose fades
 
 Sampler = Policy | int  # learned, or so many even steps
@@ -86,8 +87,7 @@ class Mover:
         motion = at_tempo(tempo)
         for _ in range(2 if request.speed and not rough else 0):  # the network only comes near
             tempo *= request.speed / max(ground_speed(motion), 1e-3)
-            if not 1 / _MOST_RETIMING < tempo < _MOST_RETIMING:
-                break
+            tempo = min(max(tempo, 1 / _MOST_RETIMING), _MOST_RETIMING)
             motion = at_tempo(tempo)
         motion = _begun_at(motion, start) if start else motion
         return replace(motion, credit=self.model.about.credit)
@@ -95,6 +95,8 @@ class Mover:
     def wish(self, text: str, emotion: str = "", speed: float = 0) -> Wish:
         size = self.model.about.size
         text = parse_instruction(text).motion if has_parts(text) else text
+        text, styles = self._without_styles(text)
+        emotion = emotion.strip() or styles
         hint, trust = torch.zeros(1, size.frames, size.features), torch.zeros(1, size.frames, 1)
         pace = torch.tensor([[speed or -1.0]])
         return Wish(self._embedded(text)[None], self._embedded(emotion)[None], pace, hint, trust)
@@ -102,10 +104,13 @@ class Mover:
     def denoiser(self, wish: Wish) -> DenoiseEach:
         def denoise(noisy: Tensor, timesteps: Tensor, guidance: Tensor, rows: Tensor) -> Tensor:
             theirs = Wish(*(each[rows] for each in vars(wish).values()))
-            both = Wish.joined([theirs, theirs.wordless()])
-            output = self.model.network(noisy.repeat(2, 1, 1), timesteps.repeat(2), both)
-            toward, away = output.chunk(2)
-            return torch.lerp(away, toward, guidance[:, None, None])
+            output = self.model.network(
+                noisy.repeat(3, 1, 1), timesteps.repeat(3), theirs.branches()
+            )
+            whole, textless, styleless = output.chunk(3)
+            # Guided apart, since a style pulls towards the actions that it was seen with.
+            guided: Tensor = textless.lerp(whole, guidance[:, None, None])
+            return guided.add(whole - styleless, alpha=STYLE_GUIDANCE)
 
         return denoise
 
@@ -148,6 +153,12 @@ class Mover:
             window = window[len(known) - 1 :]
             window = (window + _fading(len(window)) * (known[-1] - window[0]))[1:]
         return torch.cat([features, window])
+
+    def _without_styles(self, text: str) -> tuple[str, str]:
+        """'A tired walk' is 'walk', and 'tired'."""
+        styles = "|".join(map(re.escape, filter(None, self.model.about.styles))) or "(?!)"
+        found = re.compile(rf"(?:\ban? )?\b({styles})\b", re.I)
+        return found.sub("", text).strip(" ,"), " ".join(found.findall(text))
 
     def _embed(self, text: str) -> Tensor:
         model = self.model

@@ -95,7 +95,7 @@ def _play_line(world: World, story: Story, cue: Cue, settings: Settings, runtime
     route = choose_route(world, cue.quality, settings.tuning)
     draw, seed = drawing_with(world, route, runtime), cue.take_seed
     if fields := steering_in(cue.line.fields):
-        steering = Steering(settings.control or own_control(world)).with_line(fields)
+        steering = Steering(settings.control or own_control(world)).with_line(fields).after(story)
         before = ending_of(story, world)
         drawn = continue_clip(world, before, conditions, steering, seed, draw, runtime)
     else:

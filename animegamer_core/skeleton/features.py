@@ -1,7 +1,5 @@
 """A motion as the network sees it: the same wherever the body stands, and however it faces."""
 
-from dataclasses import replace
-
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -65,15 +63,6 @@ def from_features(features: Tensor, skeleton: Skeleton) -> Motion:
     (turns, root), rotations = travel_in(features), rotations_in(features)
     rotations[:, 0] = turns @ rotations[:, 0]
     return Motion(skeleton, rotations, root / anatomy_of(skeleton).metres, FPS)
-
-
-def with_feet_planted(motion: Motion, contacts: Tensor) -> Motion:
-    """Moves the root so that the soles which are planted stay where they are."""
-    soles = motion.positions()[:, anatomy_of(motion.skeleton).soles]
-    weights = (contacts.clamp(0, 1) ** 2)[:-1, :, None]
-    slide = (weights * soles.diff(dim=0)).sum(1) / weights.sum(1).clamp(min=0.25)
-    slide[:, 1] = 0
-    return replace(motion, root=motion.root - F.pad(slide.cumsum(0), (0, 0, 1, 0)))
 
 
 def ground_speed(motion: Motion) -> float:

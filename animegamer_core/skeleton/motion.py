@@ -93,4 +93,4 @@ def from_6d(sixes: Tensor) -> Tensor:
 def about_y(angles: Tensor) -> Tensor:
     cos, sin, zero = angles.cos(), angles.sin(), torch.zeros_like(angles)
     rows = cos, zero, sin, zero, zero + 1, zero, -sin, zero, cos
-    return torch.stack(rows, dim=-1).unflatten(-1, (3, 3))
+    return torch.stack(rows, dim=-1).view(*angles.shape, 3, 3)

@@ -10,7 +10,7 @@ from .clips import Scene
 from .costumes import CAST
 from .footage import scene_for
 from .scenery import DUSK, PLACES
-from .steering import CEILING, CONTEXT, LIGHT, NEW_FRAMES, WEATHER, Moment
+from .steering import CONTEXT, LIGHT, NEW_FRAMES, WEATHER, Moment
 from .stories import HELD_OUT, OUTFITS, Teller
 
 
@@ -39,16 +39,17 @@ def stretches(scene: Scene, random: Random) -> Iterator[Stretch]:
         event = event if last.scene.time == DUSK else _event(last.scene, random)
         moments = [*context, *last.going_on(keys, event)]
         yield Stretch(moments, keys, event)
-        # Live play cuts a stretch short when another key is pressed.
-        context = moments[CONTEXT:][:CONTEXT] if random.random() < 0.2 else moments[-CONTEXT:]
+        # A stretch is cut short where another key is pressed.
+        kept = random.choices(range(1, NEW_FRAMES + 1), [1, 1, 3, 1, 1, 10])[0]
+        context = moments[kept:][:CONTEXT]
 
 
 def _keys(last: Moment, random: Random) -> Keys:
     lift = last.placements()[0].lift
-    odds = {WAIT: 2, "left": 3, "right": 3, "up": 2 - 1.5 * (lift == CEILING)}
+    odds = {WAIT: 2, "left": 3, "right": 3, "up": 0.5 if lift > 12 else 3}
     odds |= {"down": 5 if lift > 2 else 0.5, "jump": 0.5 if lift > 2 else 3}
     first, second = random.choices(list(odds), list(odds.values()), k=2)
-    change = random.choices([NEW_FRAMES, CONTEXT, random.randrange(1, NEW_FRAMES)], [13, 4, 3])[0]
+    change = random.choices([NEW_FRAMES, CONTEXT, random.randrange(1, NEW_FRAMES)], [16, 2, 2])[0]
     if first == "jump" and random.random() < 0.5:
         second, change = WAIT, 1
     return (first,) * change + (second,) * (NEW_FRAMES - change)

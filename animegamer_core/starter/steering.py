@@ -17,7 +17,7 @@ CONTEXT, NEW_FRAMES = 3, 6
 WEATHER = {"rain": "rain", "snow": "snow", "clear": ""}  # by event
 LIGHT = {"nightfall": "night", "sunrise": "day"}
 
-_HOP = (8, 16, 16, 8, 0)
+_HOP, _LEAP_GRID = (8, 16, 16, 8, 0), 8
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,18 @@ class Figure:
 
     def after(self, key: str) -> "Figure":
         across, upward = {"left": -1, "right": 1}.get(key, 0), {"up": 1, "down": -1}.get(key, 0)
-        middle = min(max(self.middle + STEP * across, LEFTMOST), RIGHTMOST)
         if self.hop or (key == "jump" and not self.lift):
-            return Figure(middle, _HOP[self.hop], across or self.facing, (self.hop + 1) % len(_HOP))
-        lift = min(max(self.lift + STEP * upward, 0), CEILING)
-        return Figure(middle, lift, across or self.facing)
+            lift, hop = _HOP[self.hop], (self.hop + 1) % len(_HOP)
+        else:
+            lift, hop = min(max(self.lift + STEP * upward, 0), CEILING), 0
+        figure, step = Figure(self.middle, lift, across or self.facing, hop), STEP * across
+        if figure.leaps:  # the codec draws a leap whole only on its own grid
+            step = STEP * figure.facing if self.middle % _LEAP_GRID else _LEAP_GRID * across
+        return replace(figure, middle=min(max(self.middle + step, LEFTMOST), RIGHTMOST))
+
+    @property
+    def leaps(self) -> bool:
+        return bool(self.hop) or 0 < self.lift < CEILING
 
     def onward(self) -> str:
         """The key that walks on, and turns at an edge."""
@@ -42,10 +49,11 @@ class Figure:
 
     def placement(self, action: str) -> Placement:
         # The pose follows from the place, so a small model has few sprites to learn.
-        beat = (self.middle + self.lift) // STEP % 2
-        gait = "fly" if self.lift else "run" if action == "run" else "walk"
-        pose = ACTIONS["jump"].poses[1] if self.hop else ACTIONS[gait].poses[beat]
-        return Placement(pose, self.middle, self.lift, self.facing)
+        if self.leaps:
+            return Placement(ACTIONS["jump"].poses[1], self.middle, self.lift, self.facing)
+        beat = self.middle // STEP % 2
+        gait = ACTIONS["fly" if self.lift else "run" if action == "run" else "walk"]
+        return Placement(gait.poses[beat], self.middle, self.lift and gait.lifts[beat], self.facing)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,18 @@ from .actions import ACTIONS, FRAMES
 from .clips import Scene
 from .footage import scene_for
 from .scenery import Sky
-from .steering import LEFTMOST, LIGHT, NEW_FRAMES, RIGHTMOST, WEATHER, Figure, Moment, pictures
+from .steering import (
+    CEILING,
+    LEFTMOST,
+    LIGHT,
+    NEW_FRAMES,
+    RIGHTMOST,
+    STEP,
+    WEATHER,
+    Figure,
+    Moment,
+    pictures,
+)
 from .stories import HELD_OUT, OUTFITS, Teller
 from .tracker import Spot, key_shown, locate, setting_of, who_is_in
 
@@ -51,11 +62,14 @@ class Opening:
     def path(self, frames: Pixels) -> list[Spot]:
         return [locate(frame, *self.scene.cast[0]) for frame in frames]
 
+    @property
+    def figure(self) -> Figure:
+        at = self.start.at
+        return Figure(at.middle, CEILING if self.scene.action == "fly" else 0, at.facing)
+
     def truth(self, keys: Keys) -> list[Moment]:
-        at, sky = self.start.at, Sky(setting_of(self.frames[-1]).clouds, 0)
-        lift = at.lift if self.scene.action == "fly" else 0
-        last = Moment(replace(self.scene, sky=sky), FRAMES - 1, Figure(at.middle, lift, at.facing))
-        return list(last.going_on(keys))
+        scene = replace(self.scene, sky=Sky(setting_of(self.frames[-1]).clouds, 0))
+        return list(Moment(scene, FRAMES - 1, self.figure).going_on(keys))
 
     def allows(self, key: str) -> bool:
         at = self.start.at
@@ -73,7 +87,7 @@ class KeyTrial:
 
 @dataclass(frozen=True)
 class LongRun:
-    held: bool  # the character and the place are right in its last frame
+    held: bool  # the character, the place and the time are right in its last frame
     at_joins: float  # a pixel's mean change from one clip to the next
     within: float
 
@@ -90,19 +104,35 @@ class SteeringExam:
         obeyed = (key_shown(opening.start, opening.path(each)) == key for each in (on, off))
         return KeyTrial(next(obeyed), next(obeyed), on, pictures(opening.truth(keys)))
 
-    def event_trial(self, number: int) -> tuple[bool, bool]:
-        """Whether it shows in the last frame, with the control model and without."""
+    def mixed_trial(self) -> bool:
+        """Three keys that change at any frame. The figure must end whole, near where it should."""
+        random, opening = self._random, next(self._openings())
+        presses = [(key,) * random.randint(1, 5) for key in random.sample(KEYS[:-1], 2)]
+        presses.insert(random.randrange(3), ("jump", *[WAIT] * 4))
+        keys = tuple(key for press in presses for key in press)
+        true = opening.figure
+        for key in keys:
+            true = true.after(key)
+        (end,) = opening.path(opening.go_on(opening.frames, Ask(keys))[-1:])
+        return (
+            end.seen and max(abs(end.at.middle - true.middle), abs(end.at.lift - true.lift)) <= STEP
+        )
+
+    def event_trial(self, number: int) -> tuple[bool, bool, bool]:
+        """Whether it shows at the clip's end, without the control model, and 3 clips later."""
         event = EVENTS[number % len(EVENTS)]
         opening = next(each for each in self._openings() if each.scene.time != LIGHT.get(event))
         scene = opening.scene
         wanted = scene.place, LIGHT.get(event, scene.time), WEATHER.get(event, "")
 
-        def shown(controlled: bool) -> bool:
-            frames = opening.go_on(opening.frames, Ask(event=event, controlled=controlled))
+        def shown(frames: Pixels) -> bool:
             seen = setting_of(frames[-1])
             return (seen.place, seen.time, seen.weather) == wanted
 
-        return shown(True), shown(False)
+        on, off = (
+            opening.go_on(opening.frames, Ask(event=event, controlled=c)) for c in (True, False)
+        )
+        return shown(on), shown(off), shown(opening.go_on(on, Ask((WAIT,) * 3 * NEW_FRAMES, event)))
 
     def guide_trial(self, number: int) -> tuple[str, float, float]:
         """The guide's kind, and the path's mean error in pixels with it and without."""
@@ -125,8 +155,9 @@ class SteeringExam:
             before, frames = frames, opening.go_on(frames, Ask(keys))
             joins.append(frame_difference(np.stack([before[-1], frames[0]])))
             within.append(frame_difference(frames))
-        seen = who_is_in(frames[-1], opening.scene.cast[0][1]), setting_of(frames[-1]).place
-        return LongRun(seen == (opening.name, opening.scene.place), fmean(joins), fmean(within))
+        scene, setting = opening.scene, setting_of(frames[-1])
+        seen = who_is_in(frames[-1], scene.cast[0][1]), setting.place, setting.time
+        return LongRun(seen == (opening.name, scene.place, scene.time), fmean(joins), fmean(within))
 
     def _openings(self, airborne: bool = False) -> Iterator[Opening]:
         random = self._random

@@ -85,11 +85,11 @@ def who_is_in(frame: Pixels, scarf: str) -> str:
 
 
 def key_shown(start: Spot, path: list[Spot]) -> str:
-    """The one key that a path looks like, if any. The figure must be whole where it ends."""
-    if not path[-1].seen:
+    """The one key that a path looks like, if any. The figure must be whole all the way."""
+    if not all(spot.seen for spot in path):
         return ""
     across, upward = path[-1].at.middle - start.at.middle, path[-1].at.lift - start.at.lift
-    peak = max(spot.at.lift for spot in path if spot.seen) - start.at.lift
+    peak = max(spot.at.lift for spot in path) - start.at.lift
     shown = {
         "left": across <= -8,
         "right": across >= 8,

@@ -71,7 +71,8 @@ class Run:
             return self._cued(story, cue)
 
         cue = self._wanted_take(store, turn, cue, locked is not None)
-        picked = None if turn.number in self.retakes else _saved_take(store, turn, cue)
+        is_final = turn.number in self.finals
+        picked = None if turn.number in self.retakes else _saved_take(store, turn, cue, is_final)
         if picked is None:
             # A locked turn is drawn again with the history that it had, so its shot is the same.
             drawn = locked or turn
@@ -116,7 +117,7 @@ class Run:
         return replace(story, cue=replace(cue, read=read))
 
 
-def _saved_take(store: Store, turn: Turn, cue: Cue) -> int | None:
+def _saved_take(store: Store, turn: Turn, cue: Cue, is_final: bool) -> int | None:
     """Which take will do, if the turn's files are whole."""
     if turn.shot and not store.path(turn.shot).is_file():
         return None
@@ -124,7 +125,8 @@ def _saved_take(store: Store, turn: Turn, cue: Cue) -> int | None:
         return 0
     for number in (turn.picked, *range(len(turn.takes))):
         take = turn.takes[number]
-        wanted = take.seed is None or (take.seed, take.quality) == (cue.take_seed, cue.quality)
+        stands = take.seed is None and not is_final  # it was made outside any loop
+        wanted = stands or (take.seed, take.quality) == (cue.take_seed, cue.quality)
         if wanted and store.path(take.file).is_file():
             return number
     return None

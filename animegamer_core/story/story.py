@@ -9,7 +9,7 @@ from ..files import digest
 from .direction import Direction
 from .instruction import tidy
 from .life import with_life
-from .script import Line
+from .script import Line, steering_in
 from .shot import Shot, read_shot
 from .stats import NAMELESS, Changes, Effect, Rules, Sheet, Stats, starting_sheet, update_stats
 from .store import Clip, Drawing, Store
@@ -130,6 +130,8 @@ class Story:
             quality=cue.usual if cue else "",
         )
         seed, quality, read = (cue.take_seed, cue.quality, cue.read) if cue else (None, "", ())
+        if not cue and steering_in(turn.fields):
+            read = tuple(before.take.file for before in self.turns(last=1) if before.take)
         clip = Clip(video, seed, quality, read, drawing or Drawing()) if video else None
         return replace(self, head=self.store.save(turn, shot, clip).id, at_latest=False)
 

@@ -1,5 +1,6 @@
 """A dataset's table: one row for each clip, in story order."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -82,7 +83,8 @@ def _row(cells: dict[str, str]) -> Row:
         whole_number(cells, "memory", 0, 0, 100),
     )
     guides = (path.strip() for path in cells.get("guides", "").replace("\\", "/").split("|"))
-    steering = parse_keys(cells.get("keys", "")), " ".join(cells.get("event", "").split())
+    event = unicodedata.normalize("NFKC", cells.get("event", "")).casefold().strip(". ")
+    steering = parse_keys(cells.get("keys", "")), " ".join(event.split())
     return Row(clip, story, labels, changes is not None, *steering, tuple(filter(None, guides)))
 
 

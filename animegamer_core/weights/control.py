@@ -18,6 +18,10 @@ CONTROL_FORMAT = 1
 CONTROL_FILE = "control.safetensors"  # in a world's folder, it is that world's own
 
 _KEY = "animegamer_control"
+_CLEAR = "clear"
+_ENDING = re.compile(
+    r"n['’]t\b|\b(no|not|without|away|over$|(stop|end|melt|clear)(s|p?ed|p?ing)?)\b"
+)
 _FIX = "Choose a file that 'animegamer train control' made."
 
 
@@ -75,8 +79,14 @@ class Control:
         known = self.about.events
         if known is None or not text.strip():
             return " ".join(text.split())
-        found = [event for event in known if re.search(_spelling(event), text, re.I)]
-        if len(found) != 1 or re.search(r"\b(no|not|stop|end)(s|ped|ed)?\b", text, re.I):
+        plain = text.strip(" .!").casefold()
+        found = [event for event in known if re.search(_spelling(event), plain)]
+        found = found or [event for event in known if len(plain) > 3 and event.startswith(plain)]
+        if _ENDING.search(plain):  # "the rain stops" must not bring rain
+            found = [_CLEAR] if _CLEAR in known and {*found} & {"rain", "snow", _CLEAR} else []
+        if plain in known:
+            return plain
+        if len(found) != 1:
             raise AnimeGamerError(
                 f"This control model doesn't know the event {quoted(text)}. Name one of: "
                 f"{listed(known, 40) or 'none'}."
@@ -108,5 +118,6 @@ def save_control(path: Path, network: InstructNet, about: About) -> None:
 
 
 def _spelling(event: str) -> str:
-    """From the start of a word, with a space allowed anywhere: 'night falls'."""
-    return r"\b" + r"\s?".join(map(re.escape, event.replace(" ", "")))
+    """As a word in any form, with a space allowed anywhere: 'night falls'."""
+    letters = r"\s?".join(map(re.escape, event.replace(" ", "")))
+    return rf"\b{letters}(s|ing|ed|y|fall|storm)?\b"

@@ -33,6 +33,7 @@ _ENCODE = "AnimeGamerEncodeShot"
 _START, _STILL = "AnimeGamerStartFrame", "AnimeGamerPickedStill"
 _APPLY, _REGIONS = "AnimeGamerApplyCast", "AnimeGamerCastRegions"
 _CONTINUE, _CONTROL = "AnimeGamerContinueShot", "AnimeGamerApplyControl"
+_LOAD_CONTROL = "AnimeGamerLoadControl"
 # Their fingerprints say nothing.
 _ALWAYS_RUN = (OPEN, CLOSE, _RECORD, _FRAMES, _START, _STILL, _CONTINUE, "AnimeGamerStoryVideo")
 _FIELDS_READ = {
@@ -183,7 +184,9 @@ class Body:
             unread = not self._inputs_of(_START, _FIELD)
             return ("Nothing in this loop can continue a shot, so every line is a cut.",) * unread
         folder = folders.find_world(self._world_name(decoders[0]))
-        if folder and not self._inputs_of(_CONTROL):
+        nodes = map(self.prompt.get_node, self.sources)
+        files = [node["inputs"]["file"] for node in nodes if node["class_type"] == _LOAD_CONTROL]
+        if folder and all(file == folders.OWN_CONTROL for file in files):
             check_steering(World.open(folder), script)
         return ()
 

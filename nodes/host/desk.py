@@ -16,6 +16,7 @@ from ...animegamer_core.story.text_files import Decoded, decode_text, read_text
 from ...animegamer_core.story.turn import turn_number
 from ...animegamer_core.story.vocabulary import Lexicon
 from ...animegamer_core.storyboard.board import Card, head_of, lay_out, script_of
+from ...animegamer_core.weights.control import CONTROL_FILE
 from . import folders, routing, views, workflows
 
 _BRANCHES_LISTED = 50
@@ -32,6 +33,7 @@ class Desk:
     file: str = ""
     seed: int | None = None
     world: str | None = None
+    drawn_by: str = ""  # the world, where the lines don't go straight to it
     guests: tuple[folders.Guest, ...] = ()
 
     @cached_property
@@ -106,10 +108,11 @@ def add_routes() -> None:
 
 def _board(desk: Desk) -> dict[str, object]:
     store = desk.latest.store
-    index = store.index()
+    index, world = store.index(), folders.find_world(desk.world or desk.drawn_by)
     heads = map(store.turn, reversed(index.heads[-_BRANCHES_LISTED:]))
     board: dict[str, object] = {
         "id": index.id,
+        "has_control": bool(world and (world / CONTROL_FILE).is_file()),
         "branches": [{"head": t.id, "turns": t.number, "last": t.instruction} for t in heads],
     }
     try:

@@ -19,6 +19,7 @@ from ...animegamer_core.weights.released.catalogue import PUBLISHED, hero_of
 from ...animegamer_core.weights.world import SPEC_FILE, STARTER_FOLDER, STARTER_NAME, World
 
 FOLDER = "animegamer"
+OWN_CONTROL = "the world's own"  # in the list of control models
 _SAMPLES = Path(__file__).parents[2] / "workflows" / "inputs"
 
 

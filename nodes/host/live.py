@@ -21,7 +21,7 @@ from .runtime import HostedWorld
 from .sampling import draw_with_patches
 
 EVENT = "animegamer.live"
-_SILENT_SECONDS = 10  # then the page has gone
+_SILENT_SECONDS = 5  # then the page has gone
 _SPARE_SECONDS = 0.05
 _MAX_EVENT = 200
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from animegamer_core.errors import AnimeGamerError
 from animegamer_core.evaluation.metrics import frechet_distance, motion_smoothness
 from animegamer_core.media.video import read_video
 from animegamer_core.models.vae import VaeCodec
@@ -82,7 +83,7 @@ def test_an_export_joins_a_continuation_with_no_frame_twice(command, starter, tm
     command("export", story, "--to", tmp_path / "film.mp4", "--fps", 8)
     film = read_video(tmp_path / "film.mp4", size=starter.spec.frame_size)
     lifts = [locate(frame, CAST["Mira"], "red").at.lift for frame in film[8:17]]
-    assert (len(turns), len(film), lifts) == (2, 9 + 12, [0, 4, 8, 12, 8, 4, 0, 4, 8])
+    assert (len(turns), len(film), lifts) == (2, 9 + 9, [0, 4, 8, 12, 8, 4, 0, 4, 8])
 
 
 def test_live_play_answers_a_new_key_at_once_and_saves_what_it_showed(starter, runtime, tmp_path):
@@ -96,6 +97,14 @@ def test_live_play_answers_a_new_key_at_once_and_saves_what_it_showed(starter, r
     assert turn.fields["keys"] == "up x3, down x3, jump, wait x26"
     saved = read_video(Story(tmp_path).store.path(turn.take.file), size=starter.spec.frame_size)
     assert np.abs(saved.astype(int) - np.concatenate(shown[:11])).mean() < 3
+    assert turn.take.read == (played.turn.take.file,)
+
+    shown = [scene.advance("", event) for event in ("nightfall", "snow", "", "")]
+    assert (setting_of(shown[-1][-1]).time, setting_of(shown[-1][-1]).weather) == ("night", "snow")
+
+    script = Line(WAVE), Line(WAVE, fields=turn.fields, lock=turn.id)
+    _, final = play_script(starter, Story(tmp_path), script, Settings(final="2"), runtime)
+    assert (final.turn.take.quality, len(read_video(final.video))) == ("reference", 33)
 
 
 def test_a_control_model_for_another_world_or_a_broken_one_is_refused(
@@ -120,6 +129,20 @@ def test_the_tracker_reads_true_footage_and_no_blur(key):
     assert [setting_of(frames[n]).weather for n in (0, -1)] == ["", "rain"]
     blurred = np.mean([np.roll(frames[0], n, axis=1) for n in (-3, 0, 3)], axis=0).astype(np.uint8)
     assert who_is_in(blurred, scene.cast[0][1]) == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "event"),
+    [("It starts snowing!", "snow"), ("night", "nightfall"), ("it isn't raining", "clear")],
+)
+def test_an_event_is_found_in_a_sentence(starter, text, event):
+    assert own_control(starter).event(text) == event
+
+
+@pytest.mark.parametrize("text", ["a rainbow", "no sunrise", "rain and snow"])
+def test_an_event_that_only_looks_known_is_refused(starter, text):
+    with pytest.raises(AnimeGamerError, match="doesn't know the event"):
+        own_control(starter).event(text)
 
 
 def test_the_metrics_give_known_values():

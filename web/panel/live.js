@@ -18,6 +18,7 @@ export class Live {
   #player = null; // set while playing
   #held = [];
   #frames = [];
+  #saved = [];
   #clock = null;
   #sending = Promise.resolve();
   screen = element("canvas", { className: "animegamer-screen", hidden: true, tabIndex: 0 });
@@ -45,6 +46,11 @@ export class Live {
       event.stopPropagation();
       if (event.key === "Escape") this.screen.focus();
     };
+    window.addEventListener("pagehide", () => {
+      const body = JSON.stringify({ player: this.#player, stop: true });
+      const request = { method: "POST", headers: { "Content-Type": "application/json" }, body };
+      if (this.playing) api.fetchApi("/animegamer/live", { ...request, keepalive: true });
+    });
     api.addEventListener("animegamer.live", ({ detail }) => {
       if (detail.player === this.#player) this.#hear(detail);
     });
@@ -55,8 +61,9 @@ export class Live {
   }
 
   show() {
-    const { editable, wiring, lines } = this.#desk;
-    const ready = editable && wiring.hasDecoder && lines.every((card) => card.state === "saved");
+    const { editable, wiring, lines, board } = this.#desk;
+    const steerable = wiring.hasDecoder && (board.has_control || wiring.loadsControl);
+    const ready = editable && steerable && lines.every((card) => card.state === "saved");
     this.button.hidden = !this.playing && !(ready && lines.length);
     this.button.lastChild.textContent = this.playing ? "Stop" : "Live";
     this.button.title = this.playing ? "Stop (Escape)" : "Play the last scene on, by keyboard";
@@ -79,7 +86,8 @@ export class Live {
       .finally(() => {
         [heartbeat, this.#clock].forEach(clearInterval);
         [this.#player, this.#frames, this.#held] = [null, [], []];
-        this.#desk.refresh();
+        if (document.activeElement === this.screen) this.screen.closest("[tabindex='-1']").focus();
+        this.#addToScript(this.#saved.splice(0));
       })
       .catch((error) => this.#desk.act(() => Promise.reject(error)));
   }
@@ -109,13 +117,19 @@ export class Live {
     this.#frames.push(...frames.map((src) => element("img", { src })));
     // After a stall, old frames would only put the picture further behind the keys.
     if (frames.length) this.#frames.splice(0, this.#frames.length - 2 * frames.length);
-    const lines = saved.map(({ id, instruction, fields }) => ({
+    this.#saved.push(...saved);
+  }
+
+  /** All at once, so that it is one step to undo. */
+  #addToScript(turns) {
+    const lines = turns.map(({ id, instruction, fields }) => ({
       typed: instruction,
       fields,
       lock: id,
     }));
     const options = { draw: false, select: Infinity };
-    if (lines.length) this.#desk.act(() => this.#desk.edit((all) => all.push(...lines), options));
+    if (!lines.length) return this.#desk.refresh();
+    this.#desk.act(() => this.#desk.edit((all) => all.push(...lines), options));
   }
 
   #showFrame() {

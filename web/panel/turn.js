@@ -122,7 +122,8 @@ export class TurnEditor {
         typingIn.refused = true; // until it is saved, so that what was typed can be mended
         if (typingIn.story !== desk.request?.story) return;
         const draws = redraws && fields[name] !== (desk.lines[typingIn.line].fields[name] ?? "");
-        const change = (all) => Object.assign(all[typingIn.line], { fields }, draws && { lock: "" });
+        const change = (all) =>
+          Object.assign(all[typingIn.line], { fields }, draws && { lock: "" });
         await desk.edit(change, draws ? {} : { draw: false });
         typingIn.refused = false;
         if (input.value === fields[name]) field.typingIn = null;

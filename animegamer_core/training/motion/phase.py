@@ -1,6 +1,5 @@
 """The motion network's losses: on its features, joint positions, velocities and planted feet."""
 
-from itertools import product
 from random import Random
 
 import torch
@@ -24,12 +23,6 @@ _PHRASINGS_PER_PAIR = 24
 _POSITION, _VELOCITY, _CONTACT = 20, 60, 60
 
 
-def plain_phrases(library: Library) -> tuple[str, ...]:
-    pairs = product(library.styles, library.actions)
-    styled = (f"a {style} {action}" for style, action in pairs if style)
-    return tuple(dict.fromkeys([*library.actions, *filter(None, library.styles), *styled]))
-
-
 class MotionPhase(Objective):
     def __init__(self, library: Library, encoder: SentenceEncoder) -> None:
         super().__init__()
@@ -50,7 +43,9 @@ class MotionPhase(Objective):
         texts = sorted({t for group in (*self.said.values(), *self.styled.values()) for t in group})
         embeddings = encoder(texts)
         self.network.sentence_mean.copy_(embeddings.mean(0))
-        self.sentences = dict(zip(texts, self.network.centred(embeddings), strict=True))
+        self.sentences: dict[str, Tensor] = dict(
+            zip(texts, self.network.centred(embeddings), strict=True)
+        )
 
     def forward(self, batch: int, random: Random) -> dict[str, Tensor]:
         network, windows = self.network, [self.windows.draw(random) for _ in range(batch)]
@@ -105,7 +100,7 @@ class MotionPhase(Objective):
         if not text:
             return torch.zeros(self.network.size.sentence)
         embedding = self.sentences[text]
-        return embedding + _WORD_NOISE * random.random() * torch.randn_like(embedding)
+        return embedding.add(torch.randn_like(embedding), alpha=_WORD_NOISE * random.random())
 
     def _phrasings(self, action: str, style: str) -> list[str]:
         random = Random(action + style)
@@ -126,4 +121,5 @@ def _roughened(clean: Tensor) -> Tensor:
     blurred = F.avg_pool1d(F.pad(clean.T[None], (2, 2), mode="replicate"), 5, stride=1)[0].T
     blur, shake, posture = torch.rand(3).tolist()
     noise = 0.6 * shake * torch.randn_like(clean) + 0.8 * posture * torch.randn_like(clean[:1])
-    return clean.lerp(blurred, blur) - posture * clean.mean(0) + noise
+    rough: Tensor = clean.lerp(blurred, blur) - posture * clean.mean(0) + noise
+    return rough

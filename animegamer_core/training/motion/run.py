@@ -15,7 +15,7 @@ from ...weights.sentences import SentenceEncoder
 from ..recipe import Budget
 from ..trainer import Checkpoint, run_phase
 from .library import Library
-from .phase import MotionPhase, plain_phrases
+from .phase import MotionPhase
 
 LEARNING_RATE = 2.5e-3
 
@@ -51,7 +51,7 @@ def train_motion(
         actions=library.actions,
         styles=library.styles,
         held_out=library.held_out,
-        phrases=plain_phrases(library),
+        phrases=tuple(filter(None, (*library.actions, *library.styles))),
         run=run,
     )
     if accelerator.is_main_process:
