@@ -3,10 +3,11 @@
 From the repository's root: python -m benchmarks.motion
 """
 
+from dataclasses import replace
 from statistics import median
 from timeit import repeat
 
-from animegamer_core.play.moving import STEPS, Mover, Request
+from animegamer_core.play.moving import USUAL, Mover, Request
 from animegamer_core.sampling.routes import REFERENCE_STEPS
 from animegamer_core.weights.motion import BUILT_IN, MotionModel
 from animegamer_core.weights.sentences import SentenceEncoder
@@ -15,8 +16,10 @@ if __name__ == "__main__":
     mover = Mover(MotionModel.open(BUILT_IN), SentenceEncoder())
     mover.move(Request("to load the encoder"), 0)
     texts = (f"she strolls past {number} shops" for number in range(1000))  # each new to it
-    for steps in (STEPS, REFERENCE_STEPS):
+    for sampler in (USUAL, replace(USUAL, steps=REFERENCE_STEPS)):
         seconds = repeat(
-            lambda n=steps: mover.move(Request(next(texts)), 0, n), number=1, repeat=20
+            lambda n=sampler: mover.move(Request(next(texts)), 0, n), number=1, repeat=20
         )
-        print(f"{steps} steps: median {median(seconds):.2f} s, slowest of 20 {max(seconds):.2f} s")
+        print(
+            f"{sampler.steps} steps: median {median(seconds):.2f} s, slowest {max(seconds):.2f} s"
+        )

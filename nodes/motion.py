@@ -9,16 +9,15 @@ from comfy_api.latest import io
 
 from ..animegamer_core.errors import AnimeGamerError
 from ..animegamer_core.files import fingerprint, gigabytes
-from ..animegamer_core.play.moving import MAX_SECONDS, MAX_SPEED, Mover, Request, remarks_on
+from ..animegamer_core.play.moving import MAX_SECONDS, MAX_SPEED, Mover, Request
 from ..animegamer_core.skeleton.bvh import read_bvh, write_bvh
-from ..animegamer_core.skeleton.features import ground_speed
 from ..animegamer_core.skeleton.motion import Motion
 from ..animegamer_core.skeleton.openpose import Camera, as_openpose, draw_poses, keypoints
 from ..animegamer_core.story.stats import DEFAULT_MOTION
 from ..animegamer_core.weights.motion import BUILT_IN, MotionModel
 from ..animegamer_core.weights.sentences import ENCODER, SentenceEncoder
 from .host import folders, language_models, views
-from .sockets import MAX_SEED, MOTION, MOVING
+from .sockets import MAX_SEED, MOTION, POSE
 
 _BUILT_IN, _FOLDER = "built in (non-commercial)", "motion"
 _MOST_BYTES = 8 * 10**9  # of frames, which ComfyUI holds as floats
@@ -42,7 +41,7 @@ class GenerateMotion(io.ComfyNode):
         return io.Schema(
             "AnimeGamerGenerateMotion",
             "Generate Motion",
-            MOVING,
+            POSE,
             description="Makes a skeletal motion from words. The built-in model is for "
             "non-commercial use only (CC BY-NC 4.0).",
             inputs=[
@@ -107,9 +106,9 @@ class GenerateMotion(io.ComfyNode):
     ) -> io.NodeOutput:
         path = BUILT_IN if model == _BUILT_IN else folders.model_of(_FOLDER, model)
         request = Request(text, seconds, emotion, speed, motion_level, start, reference)
-        motion = _mover(path, folders.model_fingerprint(_FOLDER, model)).move(request, seed)
-        remarks = remarks_on(motion, request) or [f"It travels at {ground_speed(motion):.1f} m/s."]
-        return io.NodeOutput(motion, ui=_notes(motion, *remarks))
+        mover = _mover(path, folders.model_fingerprint(_FOLDER, model))
+        motion = mover.move(request, seed)
+        return io.NodeOutput(motion, ui=_notes(motion, *mover.remarks(request, motion)))
 
 
 class LoadBvh(io.ComfyNode):
@@ -118,7 +117,7 @@ class LoadBvh(io.ComfyNode):
         return io.Schema(
             "AnimeGamerLoadBvh",
             "Load BVH",
-            MOVING,
+            POSE,
             description="Reads a motion from Blender, Mixamo or motion capture.",
             inputs=[
                 io.Combo.Input("file", folders.input_names(".bvh"), tooltip="In the input folder.")
@@ -149,7 +148,7 @@ class SaveBvh(io.ComfyNode):
         return io.Schema(
             "AnimeGamerSaveBvh",
             "Save BVH",
-            MOVING,
+            POSE,
             description="Saves a motion for Blender, in the output folder.",
             is_output_node=True,
             inputs=[
@@ -178,7 +177,7 @@ class RenderPose(io.ComfyNode):
         return io.Schema(
             "AnimeGamerRenderPose",
             "Render Pose",
-            MOVING,
+            POSE,
             description="Films a motion as OpenPose frames, to guide a video model.",
             inputs=[
                 MOTION.Input("motion", tooltip="From Generate Motion or Load BVH."),

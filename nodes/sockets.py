@@ -7,7 +7,7 @@ CATEGORY = "AnimeGamer"
 CHARACTERS = f"{CATEGORY}/characters"
 DIRECTING = f"{CATEGORY}/director"
 EXPORTS = f"{CATEGORY}/export"
-MOVING = f"{CATEGORY}/motion"
+POSE = f"{CATEGORY}/pose"
 OTHER_MODELS = f"{CATEGORY}/other models"
 STEERING = f"{CATEGORY}/steering"
 

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from einops import rearrange
 from huggingface_hub import snapshot_download
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 from playwright.sync_api import expect, sync_playwright
 
 from animegamer_core.media.video import read_video
@@ -30,7 +30,15 @@ from tests.hub import Hub
 
 IMAGES = PACK / "docs/images"
 THUMBNAIL = 576
-THUMBNAIL_TURNS = (1, 3, 2, 6, 1, 4, 2, 0, 2, 4)  # one for each of our own models' templates
+THUMBNAIL_TURNS = (1, 3, 2, 6, 1, 4, 2, 0, 2, 3)  # one for each of our own models' templates
+POSES = (
+    "a tired walk",
+    "a proud walk",
+    "a happy bow",
+    "a childish dash",
+    "wave both hands",
+    "dance",
+)
 STORY = """Mira with a red scarf waves in the town; Dialogue: Good morning!
 Mira talks with Tomo in the meadow; Dialogue: Race you to the sea?
 Mira runs quickly on the beach; Notes: Tomo is nowhere in sight.
@@ -70,14 +78,22 @@ def templates(comfy: Page, host: Host) -> None:
             comfy.page.screenshot(path=IMAGES / "graph.png", clip=area)
 
 
-def pose_thumbnail() -> None:
-    """Four moments of the template's own motion."""
-    motion = Mover(MotionModel.open(BUILT_IN), SentenceEncoder()).move(Request("a tired walk"), 0)
-    camera = Camera(THUMBNAIL // 4, THUMBNAIL, angle=70, zoom=0.75)
-    poses = np.hstack(list(draw_poses(keypoints(motion, camera)[10:50:10], camera)))
-    Image.fromarray(poses).save(
-        PACK / "workflows/AnimeGamer Pose - Text to pose video.jpg", quality=90
-    )
+def pose_pictures() -> None:
+    mover = Mover(MotionModel.open(BUILT_IN), SentenceEncoder())
+
+    def strip(text: str, camera: Camera, frames: slice) -> Image.Image:
+        points = keypoints(mover.move(Request(text), 0), camera)[frames]
+        return Image.fromarray(np.hstack(list(draw_poses(points, camera))))
+
+    tall = Camera(THUMBNAIL // 3, THUMBNAIL, angle=60, zoom=0.9)
+    thumbnail = PACK / "workflows/AnimeGamer Pose - Text to pose video.jpg"
+    strip("a happy bow", tall, slice(15, 61, 20)).save(thumbnail, quality=90)
+    sheet = Image.new("RGB", (1080, 690))
+    for number, text in enumerate(POSES):
+        picture = strip(text, Camera(108, 230, angle=55), slice(10, 96, 19))
+        ImageDraw.Draw(picture).text((10, 6), text, font_size=16)
+        sheet.paste(picture, (540 * (number % 2), 230 * (number // 2)))
+    sheet.quantize(64).save(IMAGES / "motion.png", optimize=True)
 
 
 def graph_thumbnail(comfy: Page, name: str) -> None:
@@ -151,7 +167,7 @@ if __name__ == "__main__":
         try:
             comfy = Page(launch(playwright), host)
             templates(comfy, host)
-            pose_thumbnail()
+            pose_pictures()
             for template in BORROWED:
                 graph_thumbnail(comfy, template)
             panel_pictures(comfy, Path(scratch))

@@ -185,7 +185,7 @@ def _motion(parser: Parser) -> None:
     add("--level", type=_number(1, 5), default=3, help="a motion level, which sets the tempo")
     add("--start", type=Path, metavar="BVH", help="begin in this one's last pose")
     add("--reference", type=Path, metavar="BVH", help="a rough motion to clean up or restyle")
-    add("--angle", type=_number(0, 360), default=35, help="of the camera: 0 is in front")
+    add("--angle", type=int, default=35, help="of the camera, in degrees: 0 is in front")
     add("--fixed-camera", action="store_true", help="rather than one that follows")
     _motion_model(parser)
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 from ..errors import AnimeGamerError
 from ..media.gif import write_gif
 from ..media.video import write_video
-from ..play.moving import Request, remarks_on
+from ..play.moving import Request
 from ..skeleton.bvh import read_bvh, write_bvh
 from ..skeleton.features import ground_speed
 from ..skeleton.openpose import Camera, draw_poses, keypoints
@@ -38,7 +38,7 @@ def run(options: Namespace) -> Report:
         write_video(path, draw_poses(keypoints(motion, camera), camera), motion.fps)
     else:
         write_gif(path, draw_poses(keypoints(motion.at_rate(_GIF_FPS), camera), camera), _GIF_FPS)
-    speed, remarks = ground_speed(motion), remarks_on(motion, request)
+    speed, remarks = ground_speed(motion), mover.remarks(request, motion)
     return Report(
         {
             "file": str(path),
@@ -48,5 +48,5 @@ def run(options: Namespace) -> Report:
             "remarks": remarks,
             "credit": motion.credit,
         },
-        [f"{path}: {motion.seconds:g} s, at {speed:.1f} m/s.", *remarks, motion.credit],
+        [f"{path}: {motion.seconds:g} s.", *remarks, motion.credit],
     )

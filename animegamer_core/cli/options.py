@@ -14,7 +14,8 @@ from ..play.directing.director import Director
 from ..play.directing.language import LanguageModel
 from ..play.directing.memory import Stage
 from ..play.local import LocalRuntime
-from ..play.moving import STEPS, Mover, Sampler
+from ..play.moving import USUAL, Mover
+from ..sampling.policy import Sampler
 from ..story.lists.shot_list import ShotList, parse_list, read_list
 from ..weights.control import Control
 from ..weights.lora.character import GUESTS_FOLDER, load_character
@@ -73,7 +74,7 @@ def open_mover(options: Namespace) -> Mover:
 
 
 def chosen_sampler(options: Namespace, mover: Mover) -> Sampler:
-    return load_policy(options.sampler, mover.model.about.run) if options.sampler else STEPS
+    return load_policy(options.sampler, mover.model.about.run) if options.sampler else USUAL
 
 
 def end_training(accelerator: Accelerator) -> None:

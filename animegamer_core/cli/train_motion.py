@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from ..errors import listed
 from ..training.character.run import accelerator_for
 from ..training.motion.library import Library
 from ..training.motion.run import LEARNING_RATE, train_motion
@@ -23,5 +24,9 @@ def run(options: Namespace) -> Report:
     clips, held_out = len(library.split(held_out=False)), library.held_out
     return Report(
         {"model": str(out), "clips": clips, "held_out": held_out, "loss": loss},
-        [f"The motion model is in {out}, trained on {clips} of {len(library.clips)} clips."],
+        [
+            f"The motion model is in {out}, trained on {clips} of {len(library.clips)} clips.",
+            f"Actions: {listed(library.actions, 50)}.",
+            f"Styles: {listed(filter(None, library.styles), 50) or 'none'}.",
+        ],
     )

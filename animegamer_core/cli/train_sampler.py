@@ -15,8 +15,8 @@ from ..errors import AnimeGamerError
 from ..evaluation.motion_exam import MotionExam
 from ..evaluation.video_trial import video_trial
 from ..play.local import LocalRuntime
-from ..play.moving import Sampler
-from ..sampling.policy import Policy
+from ..play.moving import USUAL
+from ..sampling.policy import Even, Policy, Sampler
 from ..sampling.reinforce import Problem, Reward, reinforce
 from ..sampling.routes import REFERENCE_STEPS
 from ..starter.stories import VOCABULARY, training_story
@@ -33,6 +33,8 @@ Trial = Callable[[Sampler, int], dict[str, float]]  # a sampler's scores, for on
 
 
 def run(options: Namespace) -> Report:
+    if options.model and not options.dataset:
+        raise AnimeGamerError("A motion model's sampler needs its BVH files. Name their folder.")
     if options.out.exists():
         read_about(options.out)  # so that only another sampler is ever replaced
     with TemporaryDirectory() as scratch:
@@ -47,14 +49,16 @@ def run(options: Namespace) -> Report:
         save_policy(options.out, policy, model)
         seeds = range(options.seeds)
         table = {"learned": [trial(policy, seed) for seed in seeds]}
-        steps = round(fmean(each["steps"] for each in table["learned"]))
-        for name, count in {"even": steps, "reference": REFERENCE_STEPS}.items():
-            table[name] = [
-                trial(count, seed) for seed in tqdm(seeds, name, leave=False, disable=None)
-            ]
+        steps, chosen = (fmean(e[key] for e in table["learned"]) for key in ("steps", "guidance"))
+        usual = USUAL.guidance if options.dataset else 1
+        rivals = {"even": Even(round(steps), usual), "reference": Even(REFERENCE_STEPS, usual)}
+        if chosen != usual:  # or more variety might only be less guidance
+            rivals["even_at_its_guidance"] = Even(round(steps), chosen)
+        for name, rival in tqdm(rivals.items(), "Comparing", leave=False, disable=None):
+            table[name] = [trial(rival, seed) for seed in seeds]
     summary = {name: _summary(trials) for name, trials in table.items()}
     lines = [
-        f"{name:10}" + "  ".join(f"{key} {m:.3g} ± {s:.2g}" for key, (m, s) in scores.items())
+        f"{name}: " + "  ".join(f"{key} {m:.3g} ± {s:.2g}" for key, (m, s) in scores.items())
         for name, scores in summary.items()
     ]
     return Report(

@@ -10,11 +10,13 @@ from torch import Tensor
 
 from ..errors import AnimeGamerError
 from ..models.motion_net import Wish
-from ..play.moving import OUTPUT_FPS, Mover, Request, Sampler
+from ..play.moving import OUTPUT_FPS, Mover, Request
+from ..sampling.policy import Sampler
 from ..sampling.solver import seeded_noise
 from ..skeleton.anatomy import anatomy_of
 from ..skeleton.features import FPS, body_in, ground_speed, to_features
 from ..skeleton.motion import Motion
+from ..story.script import derived_seed
 from ..training.motion.critics import Critic, looped
 from ..training.motion.library import Library
 from ..training.motion.windows import Windows
@@ -46,7 +48,7 @@ class MotionExam:
         return self._recognised(list(map(looped, windows)), pairs) | sliding
 
     def scores(self, sampler: Sampler, seed: int) -> dict[str, float]:
-        """Through `Mover.move`, as a user's words go."""
+        """Of whole motions, asked for by their labels."""
         mover, pairs = self._mover, self._library.held_out * _TAKES
         made = self._made(pairs, sampler, seed)
         known = sorted({(clip.action, clip.style) for clip in self._library.split(held_out=False)})
@@ -59,7 +61,11 @@ class MotionExam:
                     clip.action, emotion=clip.style, speed=usual * random.uniform(0.7, 1.3)
                 )
                 misses.append(
-                    abs(ground_speed(mover.move(asked, number, sampler)) / asked.speed - 1)
+                    abs(
+                        ground_speed(mover.move(asked, derived_seed(seed, number), sampler))
+                        / asked.speed
+                        - 1
+                    )
                 )
         # Each pair counts as often as it has real clips, so that the two figures compare.
         by_pair = {
@@ -79,7 +85,7 @@ class MotionExam:
         noise = seeded_noise((len(pairs), size.frames, size.features), seed, torch.device("cpu"))
         began = time.process_time()
         with torch.no_grad():
-            features, steps = mover.sample(wish, noise, sampler)
+            features, like = mover.sample(wish, noise, sampler)
         seconds, random = time.process_time() - began, Random(0)
         real = torch.stack([looped(self._held_out.draw(random)) for _ in range(4 * len(pairs))])
         bodies = body_in(features, self._library.skeleton).unflatten(0, (-1, _TAKES))
@@ -90,13 +96,16 @@ class MotionExam:
             ),
             "foot_sliding": fmean(foot_sliding(mover.realised(each)) for each in features),
             "variety": float(apart) * 100,
-            "steps": steps,
+            **vars(like),
             "seconds": seconds,
         }
 
     def _made(self, pairs: Sequence[tuple[str, str]], sampler: Sampler, seed: int) -> list[Motion]:
         requests = (Request(f"a {style} {action}") for action, style in pairs)
-        return [self._mover.move(each, seed + n, sampler) for n, each in enumerate(requests)]
+        return [
+            self._mover.move(each, derived_seed(seed, n), sampler)
+            for n, each in enumerate(requests)
+        ]
 
     def _windows(self, motions: list[Motion]) -> list[Tensor]:
         frames = torch.arange(self._frames) * OUTPUT_FPS / FPS

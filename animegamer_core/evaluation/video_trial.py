@@ -10,11 +10,9 @@ import torch
 
 from ..play.decode import decode_latents, motion_conditions, sample_latents
 from ..play.local import LocalRuntime
-from ..play.moving import Sampler
 from ..play.predict import predict_turn
-from ..sampling.policy import Policy, follow
+from ..sampling.policy import Policy, Sampler, follow
 from ..sampling.routes import Route
-from ..sampling.schedule import even_schedule
 from ..sampling.solver import seeded_noise
 from ..starter.judge import judge
 from ..starter.stories import VOCABULARY, exam_stories
@@ -41,7 +39,7 @@ def video_trial(
                 episode = follow(sampler, denoise, noise)
                 latents, count = episode.samples, int(episode.steps)
             else:
-                route = Route(tuple(even_schedule(count := sampler, guidance=1)))
+                route, count = Route(tuple(sampler.schedule())), round(sampler.steps)
                 denoiser = runtime.ready(world, DENOISER)
                 latents = sample_latents(world, denoiser, wanted, take, route, runtime)
             seconds += time.process_time() - began
@@ -55,5 +53,6 @@ def video_trial(
         "all_right": fmean(marks),
         "variety": fmean(differences),
         "steps": fmean(steps),
+        "guidance": 1,
         "seconds": seconds,
     }

@@ -1,16 +1,14 @@
 """From words to a skeletal motion."""
 
-import re
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import torch
 from torch import Tensor
 
 from ..errors import AnimeGamerError
 from ..models.motion_net import EXACT, ROUGH, Wish
-from ..sampling.policy import DenoiseEach, Policy, follow
-from ..sampling.schedule import Step, even_schedule
+from ..sampling.policy import DenoiseEach, Even, Policy, Sampler, follow
+from ..sampling.schedule import Step
 from ..sampling.solver import Noise, seeded_noise, solve
 from ..skeleton.anatomy import on_skeleton
 from ..skeleton.features import (
@@ -23,21 +21,19 @@ from ..skeleton.features import (
 )
 from ..skeleton.footing import with_feet_planted
 from ..skeleton.motion import Motion, about_y, from_6d, to_6d
-from ..story.instruction import has_parts, parse_instruction, tidy
 from ..story.stats import DEFAULT_MOTION
 from ..weights.motion import MotionModel
 from ..weights.sentences import SentenceEncoder
+from .motion_words import MotionWords
 
 MAX_SECONDS, MAX_SPEED = 60, 8
 OUTPUT_FPS = 30
-GUIDANCE, STYLE_GUIDANCE, STEPS = 3.0, 0.4, 10
-TEMPOS = (0.7, 0.85, 1.0, 1.2, 1.45)  # for motion levels 1 to 5
+USUAL, STYLE_GUIDANCE = Even(steps=10, guidance=3.0), 0.4
+LEVEL_TEMPOS = (0.7, 0.85, 1.0, 1.2, 1.45)
 
 _CARRIED = 3  # frames from one window into the next, so that it knows how the body was moving
 _MOST_RETIMING = 2
 _SETTLING = 10  # frames, over which what is left of the starting pose fades
-
-Sampler = Policy | int  # learned, or so many even steps
 
 
 @dataclass(frozen=True)
@@ -62,44 +58,48 @@ class Request:
 
 class Mover:
     def __init__(self, model: MotionModel, encoder: SentenceEncoder) -> None:
-        self.model, self._encoder = model, encoder
-        self._embedded = lru_cache(maxsize=256)(self._embed)
+        self.model, self.words = model, MotionWords(model, encoder)
 
     @torch.no_grad()
-    def move(self, request: Request, seed: int, sampler: Sampler = STEPS) -> Motion:
-        skeleton, size = self.model.about.skeleton, self.model.about.size
-        start = request.start and on_skeleton(request.start, skeleton, "The starting pose")
-        rough = request.reference and on_skeleton(request.reference, skeleton, "The reference")
-        count = round((rough.seconds if rough else request.seconds) * OUTPUT_FPS)
-        noise = seeded_noise((1, size.frames, size.features), seed, torch.device("cpu"))
-        hints = to_features(rough.at_rate(FPS)) if rough else None
-        known = to_features(_ending(start))[-_CARRIED:] if start else torch.empty(0, size.features)
-        skipped, features = max(len(known) - 1, 0), known
-        tempo = 1.0 if rough or request.speed else TEMPOS[min(max(request.level, 1), 5) - 1]
-
-        def at_tempo(tempo: float) -> Motion:
-            nonlocal features
-            frames = torch.arange(count) * tempo * FPS / OUTPUT_FPS
-            while len(features) - skipped < frames[-1] + 1:
-                features = self._extended(features, skipped, request, hints, noise, sampler)
-            return self.realised(features[skipped:]).at(frames, OUTPUT_FPS)
-
-        motion = at_tempo(tempo)
-        for _ in range(2 if request.speed and not rough else 0):  # the network only comes near
-            tempo *= request.speed / max(ground_speed(motion), 1e-3)
-            tempo = min(max(tempo, 1 / _MOST_RETIMING), _MOST_RETIMING)
-            motion = at_tempo(tempo)
-        motion = _begun_at(motion, start) if start else motion
+    def move(self, request: Request, seed: int, sampler: Sampler = USUAL) -> Motion:
+        skeleton = self.model.about.skeleton
+        start, rough = (
+            None if motion is None else on_skeleton(motion, skeleton, what)
+            for motion, what in ((request.start, "The start"), (request.reference, "The reference"))
+        )
+        take = _Take(self, replace(request, start=start, reference=rough), seed, sampler)
+        if rough is not None:
+            motion = take.at_tempo(1)
+        elif request.speed:
+            motion = take.at_speed(request.speed)
+        else:
+            motion = take.at_tempo(LEVEL_TEMPOS[min(max(request.level, 1), 5) - 1])
+        if start is not None:
+            motion = _begun_at(motion, start)
+        elif rough is not None:
+            motion = _placed(motion, smooth_headings(rough.at_rate(FPS))[0], rough.root[0])
         return replace(motion, credit=self.model.about.credit)
 
+    def remarks(self, request: Request, motion: Motion) -> list[str]:
+        """What its words were taken as, and its speed."""
+        speed = ground_speed(motion)
+        misses = request.speed and abs(speed / request.speed - 1) > 0.15
+        why = "A reference keeps its own pace." if request.reference else "Name a gait that fits."
+        pace = f"It travels at {speed:.1f} m/s" + (
+            f", not {request.speed:g}. {why}" if misses else "."
+        )
+        return [str(self.words.read(request.text, request.emotion)), pace]
+
     def wish(self, text: str, emotion: str = "", speed: float = 0) -> Wish:
-        size = self.model.about.size
-        text = parse_instruction(text).motion if has_parts(text) else text
-        text, styles = self._without_styles(text)
-        emotion = emotion.strip() or styles
+        size, meaning = self.model.about.size, self.words.read(text, emotion)
+        action, style = (
+            self.model.network.centred(self.words.embedding(label)[None])
+            if label
+            else torch.zeros(1, size.sentence)
+            for label in (meaning.action, meaning.style)
+        )
         hint, trust = torch.zeros(1, size.frames, size.features), torch.zeros(1, size.frames, 1)
-        pace = torch.tensor([[speed or -1.0]])
-        return Wish(self._embedded(text)[None], self._embedded(emotion)[None], pace, hint, trust)
+        return Wish(action, style, torch.tensor([[speed or -1.0]]), hint, trust)
 
     def denoiser(self, wish: Wish) -> DenoiseEach:
         def denoise(noisy: Tensor, timesteps: Tensor, guidance: Tensor, rows: Tensor) -> Tensor:
@@ -114,70 +114,70 @@ class Mover:
 
         return denoise
 
-    def sample(self, wish: Wish, noise: Noise, sampler: Sampler) -> tuple[Tensor, float]:
-        """A window of features for each wish, and the mean number of steps that they took."""
+    def sample(self, wish: Wish, noise: Noise, sampler: Sampler) -> tuple[Tensor, Even]:
+        """A window of features for each wish, and the even sampler that is most like this one."""
         denoise, rows = self.denoiser(wish), torch.arange(len(wish.text))
         if isinstance(sampler, Policy):
             episode = follow(sampler, denoise, noise)
-            return self.model.network.restored(episode.samples), float(episode.steps.mean())
+            return self.model.network.restored(episode.samples), episode.evened()
 
         def together(noisy: Tensor, step: Step) -> Tensor:
-            settings = (torch.full(rows.shape, each) for each in (step.timestep, step.guidance))
-            return denoise(noisy, next(settings), next(settings), rows)
+            timesteps = torch.full(rows.shape, step.timestep)
+            return denoise(noisy, timesteps, torch.full(rows.shape, step.guidance), rows)
 
-        clean = solve(together, even_schedule(sampler, GUIDANCE), noise)
-        return self.model.network.restored(clean), sampler
+        return self.model.network.restored(solve(together, sampler.schedule(), noise)), sampler
 
     def realised(self, features: Tensor) -> Motion:
         motion = from_features(features, self.model.about.skeleton)
         return with_feet_planted(motion, features[:, CONTACTS])
 
-    def _extended(
-        self,
-        features: Tensor,
-        skipped: int,
-        request: Request,
-        hints: Tensor | None,
-        noise: Noise,
-        sampler: Sampler,
-    ) -> Tensor:
-        wish, network = self.wish(request.text, request.emotion, request.speed), self.model.network
-        known = features[-_CARRIED:]
-        if hints is not None:
-            frames = torch.arange(wish.hint.shape[1]) + len(features) - len(known) - skipped
+
+class _Take:
+    """One motion, drawn a window at a time as far as it is needed."""
+
+    def __init__(self, mover: Mover, request: Request, seed: int, sampler: Sampler) -> None:
+        size, start, rough = mover.model.about.size, request.start, request.reference
+        self._mover, self._request, self._sampler = mover, request, sampler
+        self._noise = seeded_noise((1, size.frames, size.features), seed, torch.device("cpu"))
+        self._count = round((request.seconds if rough is None else rough.seconds) * OUTPUT_FPS)
+        self._hints = None if rough is None else to_features(rough.at_rate(FPS))
+        self._features = torch.empty(0, size.features)
+        if start is not None:
+            self._features = to_features(_ending(start))[-_CARRIED:]
+        self._first = max(len(self._features) - 1, 0)  # those before it belong to `start`
+
+    def at_tempo(self, tempo: float) -> Motion:
+        frames = torch.arange(self._count) * tempo * FPS / OUTPUT_FPS
+        while len(self._features) - self._first < frames[-1] + 1:
+            self._extend()
+        return self._mover.realised(self._features[self._first :]).at(frames, OUTPUT_FPS)
+
+    def at_speed(self, speed: float) -> Motion:
+        """The network only comes near."""
+        tempo = 1.0
+        for _ in range(2):
+            tempo *= speed / max(ground_speed(self.at_tempo(tempo)), 1e-3)
+            tempo = min(max(tempo, 1 / _MOST_RETIMING), _MOST_RETIMING)
+        return self.at_tempo(tempo)
+
+    def _extend(self) -> None:
+        mover, request, known = self._mover, self._request, self._features[-_CARRIED:]
+        wish, network = (
+            mover.wish(request.text, request.emotion, request.speed),
+            mover.model.network,
+        )
+        if (hints := self._hints) is not None:
+            frames = (
+                torch.arange(wish.hint.shape[1]) + len(self._features) - len(known) - self._first
+            )
             wish.hint[0] = network.standardised(hints[frames.clamp(0, len(hints) - 1)])
             wish.trust.fill_(ROUGH)
         wish.hint[0, : len(known)], wish.trust[0, : len(known)] = network.standardised(known), EXACT
-        (window,), _ = self.sample(wish, noise, sampler)
+        (window,), _ = mover.sample(wish, self._noise, self._sampler)
         if len(known):  # so that there is no jolt where it takes over
             window = window[len(known) - 1 :]
             window = (window + _fading(len(window)) * (known[-1] - window[0]))[1:]
-        return torch.cat([features, window])
-
-    def _without_styles(self, text: str) -> tuple[str, str]:
-        """'A tired walk' is 'walk', and 'tired'."""
-        styles = "|".join(map(re.escape, filter(None, self.model.about.styles))) or "(?!)"
-        found = re.compile(rf"(?:\ban? )?\b({styles})\b", re.I)
-        return found.sub("", text).strip(" ,"), " ".join(found.findall(text))
-
-    def _embed(self, text: str) -> Tensor:
-        model = self.model
-        if not text.strip():
-            return torch.zeros(model.about.size.sentence)
-        phrases, plain = model.about.phrases, tidy(text).casefold().rstrip(".!")
-        is_known = plain in phrases
-        return model.network.centred(
-            model.phrases[phrases.index(plain)] if is_known else self._encoder([plain])[0]
-        )
-
-
-def remarks_on(motion: Motion, request: Request) -> list[str]:
-    speed = ground_speed(motion)
-    if not request.speed or abs(speed / request.speed - 1) <= 0.15:
-        return []
-    return [
-        f"It travels at {speed:.1f} m/s, not {request.speed:g}. Name a gait that fits that speed."
-    ]
+        self._features = torch.cat([self._features, window])
 
 
 def _ending(motion: Motion) -> Motion:
@@ -186,14 +186,18 @@ def _ending(motion: Motion) -> Motion:
     return motion.at(len(motion) - 1 - back * motion.fps / FPS, FPS)
 
 
+def _placed(motion: Motion, heading: Tensor, place: Tensor) -> Motion:
+    motion = motion.turned(about_y(heading))
+    shift = (place - motion.root[0]) * torch.tensor([1, 0, 1])
+    return replace(motion, root=motion.root + shift)
+
+
 def _begun_at(motion: Motion, start: Motion) -> Motion:
-    """Turned and moved to where `start` ends, with its first frame made exactly that one."""
-    motion = motion.turned(about_y(smooth_headings(_ending(start))[-1]))
-    sixes = to_6d(motion.rotations)
-    sixes = sixes + _fading(len(motion))[..., None] * (to_6d(start.rotations[-1]) - sixes[0])
-    shares = torch.ones_like(motion.root)
-    shares[:, 1:2] = _fading(len(motion))  # its height settles, and its place stays
-    root = motion.root + shares * (start.root[-1] - motion.root[0])
+    """Where `start` ends, with its first frame made exactly that one."""
+    motion = _placed(motion, smooth_headings(_ending(start))[-1], start.root[-1])
+    sixes, fading = to_6d(motion.rotations), _fading(len(motion))
+    sixes = sixes + fading[..., None] * (to_6d(start.rotations[-1]) - sixes[0])
+    root = motion.root + fading * (start.root[-1] - motion.root[0])
     return replace(motion, rotations=from_6d(sixes), root=root)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from .schedule import TIMESTEPS, training_signal
+from .schedule import TIMESTEPS, Step, custom_schedule, training_signal
 from .solver import Noise
 
 # Noisy samples, their timesteps, their guidance and their rows in the batch, to clean ones.
@@ -37,6 +37,21 @@ class Policy(nn.Module):
 
 
 @dataclass(frozen=True)
+class Even:
+    """The plain sampler that a policy has to beat."""
+
+    steps: float
+    guidance: float
+
+    def schedule(self) -> list[Step]:
+        timesteps = torch.linspace(TIMESTEPS - 1, 0, round(self.steps) + 1)[:-1].long()
+        return custom_schedule(timesteps.tolist(), float(self.guidance))
+
+
+Sampler = Policy | Even
+
+
+@dataclass(frozen=True)
 class Episode:
     samples: Tensor
     steps: Tensor  # that each took
@@ -44,6 +59,13 @@ class Episode:
     states: Tensor
     actions: Tensor
     rows: Tensor
+
+    def evened(self) -> Even:
+        return Even(float(self.steps.mean()), float(_guidance(self.actions).mean()))
+
+
+def _guidance(actions: Tensor) -> Tensor:
+    return (actions[:, 2] - 1).sigmoid().mul(MOST_GUIDANCE - 1).add(1)
 
 
 @torch.no_grad()
@@ -64,9 +86,8 @@ def follow(policy: Policy, denoise: DenoiseEach, noise: Noise, exploring: bool =
         states = torch.stack(seen, dim=1)
         actions = policy(states).sample() if exploring else policy(states).mean
         history.append((states, actions, rows))
-        stride, renewal, guidance = actions.unbind(1)
-        guidance = 1 + (MOST_GUIDANCE - 1) * (guidance - 1).sigmoid()
-        estimate = denoise(latents[rows], here, guidance.to(latents), rows)
+        stride, renewal, _ = actions.unbind(1)
+        estimate = denoise(latents[rows], here, _guidance(actions).to(latents), rows)
         change[rows] = (estimate - clean[rows]).flatten(1).square().mean(1).sqrt().cpu() + 1e-4
         clean[rows], steps[rows] = estimate, step + 1.0
 

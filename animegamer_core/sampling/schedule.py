@@ -59,11 +59,6 @@ def custom_schedule(timesteps: Sequence[int], guidance: float) -> list[Step]:
     return [Step(t, signal, signal, guidance) for t, signal in zip(timesteps, signals, strict=True)]
 
 
-def even_schedule(count: int, guidance: float) -> list[Step]:
-    timesteps = np.linspace(TIMESTEPS - 1, 0, count, endpoint=False).astype(int)
-    return custom_schedule(timesteps.tolist(), guidance)
-
-
 def _guidance(timestep: int, count: int, scale: float) -> float:
     # The formula was meant for a step's index, but the released worlds were shown with this.
     phase = math.pi * ((count - timestep) / count) ** _GUIDANCE_EXPONENT

@@ -14,6 +14,7 @@ from .motion import Motion, Skeleton
 
 _UNITS = (1, 0.1, 0.0254, 0.01, 0.001)  # in metres
 _USUAL_LEG = 0.85
+_SAME_REST_POSE = 0.98  # a cosine
 _Z_UP_TO_Y_UP = torch.tensor([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 
 Limb = tuple[int, int, int]  # from the body outwards
@@ -63,6 +64,8 @@ def anatomy_of(skeleton: Skeleton) -> Anatomy:
     soles = [(ankle, parents.index(ankle) if ankle in parents else ankle) for *_, ankle in legs]
     length = max(sum(math.hypot(*skeleton.offsets[joint]) for joint in legs[0][1:]), 1e-9)
     metres = min(_UNITS, key=lambda unit: abs(math.log(length * unit / _USUAL_LEG)))
+    if not 0.7 < length * metres / _USUAL_LEG < 1.4:  # a unit of its own
+        metres = _USUAL_LEG / length
     return Anatomy(find("head"), limbs("hand|wrist"), legs, (*soles[0], *soles[1]), metres)
 
 
@@ -76,13 +79,14 @@ def upright(motion: Motion) -> Motion:
 def on_skeleton(motion: Motion, skeleton: Skeleton, what: str) -> Motion:
     """The same rig in other units, or with its joints in another order."""
     own = {name.casefold(): joint for joint, name in enumerate(motion.skeleton.names)}
+    fix = "Retarget it to the rig of a motion that this model made."
     if missing := [name for name in skeleton.names if name.casefold() not in own]:
-        raise AnimeGamerError(
-            f"{what} has another skeleton: it lacks {quoted(missing[0])}. Retarget it to the rig "
-            "of a motion that this model made, in Blender or the like."
-        )
+        raise AnimeGamerError(f"{what} has another skeleton: it lacks {quoted(missing[0])}. {fix}")
     order = [own[name.casefold()] for name in skeleton.names]
-    size = sum(math.hypot(*motion.skeleton.offsets[joint]) for joint in order[1:])
+    theirs, ours = torch.tensor(motion.skeleton.offsets)[order], torch.tensor(skeleton.offsets)
+    if F.cosine_similarity(theirs.flatten(), ours.flatten(), dim=0) < _SAME_REST_POSE:
+        raise AnimeGamerError(f"{what} has the right joints, but in another rest pose. {fix}")
+    size = float(theirs.norm(dim=1).sum())
     motion = upright(motion)
     root = motion.root * skeleton.size / max(size, 1e-9)
     return replace(motion, skeleton=skeleton, rotations=motion.rotations[:, order], root=root)

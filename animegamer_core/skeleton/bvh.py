@@ -47,6 +47,8 @@ def write_bvh(path: Path, motion: Motion) -> None:
     header = "MOTION", f"Frames: {len(motion)}", f"Frame Time: {1 / motion.fps:.7f}"
     lines = "HIERARCHY", *_hierarchy(motion.skeleton, 0), *header, *frames, ""
     write_bytes(path, "\n".join(lines).encode())
+    if motion.credit:  # a BVH file has no place for it
+        write_bytes(path.with_name(f"{path.stem} licence.txt"), f"{motion.credit}\n".encode())
 
 
 def _motion(data: dict[str, Any], names: list[str]) -> Motion:
@@ -58,11 +60,10 @@ def _motion(data: dict[str, Any], names: list[str]) -> Motion:
     )
     rotations = torch.from_numpy(np.stack([each.as_matrix() for each in turns], axis=1)).float()
     places, parents = torch.from_numpy(data["positions"]).float(), data["parents"].tolist()
-    # Some rigs hang the hips, which travel, from a root that never moves.
-    root = int(parents[1:].count(0) == 1 and data["channels"][1] == 6 and _is_fixed(data, 0))
-    travel = places[:, root]
-    if root:
-        travel = places[:, 0] + travel @ rotations[0, 0].T
+    # Some rigs hang the hips, which travel, from a root on the floor.
+    root, travel = 0, places[:, 0]
+    if parents[1:].count(0) == 1 and data["channels"][1] == 6 and _hips_travel(data):
+        root, travel = 1, travel + (rotations[:, 0] @ places[:, 1, :, None])[..., 0]
         rotations[:, 1] = rotations[:, 0] @ rotations[:, 1]
     offsets = [_point(each) for each in np.median(data["positions"][:, root + 1 :], axis=0)]
     tips = zip(data["end_sites_parents"].tolist(), data["end_sites"], strict=True)
@@ -75,10 +76,9 @@ def _motion(data: dict[str, Any], names: list[str]) -> Motion:
     return Motion(skeleton, rotations[:, root:], travel, round(1 / data["frame_time"], 3))
 
 
-def _is_fixed(data: dict[str, Any], joint: int) -> bool:
-    return not any(
-        np.ptp(data[kind][:, joint], axis=0).any() for kind in ("positions", "rotations")
-    )
+def _hips_travel(data: dict[str, Any]) -> bool:
+    root_range, hips_range = np.ptp(data["positions"][:, :2], axis=0).max(1)
+    return bool(hips_range > 1e-3 * np.abs(data["offsets"]).max() or not root_range)
 
 
 def _point(values: Any) -> Point:

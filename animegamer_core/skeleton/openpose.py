@@ -59,6 +59,9 @@ def keypoints(motion: Motion, camera: Camera) -> Tensor:
     tilt = torch.tensor([[1, 0, 0], [0, cos, -sin], [0, sin, cos]])
     view = tilt @ about_y(-headings[0] - math.radians(camera.angle))
     right, up, nearer = ((points - target) @ view.T).unbind(-1)
+    if not camera.follows:  # it stands back until the whole path is in view
+        reach = 1.1 * right.abs() * _DISTANCE / (_VIEW / 2 * camera.width / camera.height)
+        nearer = nearer - ((reach + nearer).max() - _DISTANCE).clamp(min=0)
     depth = _DISTANCE - nearer
     scale = camera.zoom * camera.height / _VIEW * _DISTANCE / depth.clamp(min=_NEAREST)
     x, y = camera.width / 2 + right * scale, camera.height / 2 - up * scale

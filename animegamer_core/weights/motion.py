@@ -29,7 +29,7 @@ class About:
     actions: tuple[str, ...]
     styles: tuple[str, ...]
     held_out: tuple[tuple[str, str], ...]  # pairs of those that it never saw
-    phrases: tuple[str, ...]  # whose embeddings it holds, so that they need no encoder
+    phrases: dict[str, str]  # each wording with its label, in the order of their embeddings
     run: str  # names the clips and settings that made it
 
 

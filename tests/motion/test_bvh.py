@@ -68,6 +68,14 @@ def test_every_rotation_order_is_read_as_another_library_reads_it(path, order):
     np.testing.assert_allclose(read_bvh(path).positions(), by_bvhio(path, 2), atol=1e-4)
 
 
+def test_hips_that_travel_under_a_root_that_travels_become_the_root(path):
+    text = ARM.replace("CHANNELS 3", "CHANNELS 6 Xposition Yposition Zposition", 1)
+    path.write_text(text.replace("30 40", "30 1 2 3 40").replace("100 5", "100 2 7 3 5"))
+    motion = read_bvh(path)
+    assert motion.skeleton.names == ("Arm", "Hand")
+    np.testing.assert_allclose(motion.positions(), by_bvhio(path, 2)[:, 1:], atol=1e-4)
+
+
 @pytest.mark.parametrize(
     "saved",
     [

@@ -1,5 +1,8 @@
+import csv
 import math
 from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
 
 import pytest
 import torch
@@ -7,7 +10,7 @@ from PIL import Image
 
 from animegamer_core.evaluation.motion_exam import foot_sliding
 from animegamer_core.media.video import read_video
-from animegamer_core.play.moving import Mover, Request, remarks_on
+from animegamer_core.play.moving import Mover, Request
 from animegamer_core.skeleton.anatomy import anatomy_of
 from animegamer_core.skeleton.bvh import read_bvh
 from animegamer_core.skeleton.features import ground_speed
@@ -28,7 +31,7 @@ def jerkiness(motion):
 def test_wording_that_it_never_saw_gives_the_action(mover):
     bow, reach, run = (
         mover.move(Request(text), 0)
-        for text in ("Mira bows deeply to her teacher", "he lifts up his two arms", "a quick jog")
+        for text in ("Mira bows deeply to her teacher", "he lifts up his two arms", "a lively jog")
     )
     assert heights(bow, "Head").min() < heights(reach, "Head").min() - 10
     assert (
@@ -36,6 +39,17 @@ def test_wording_that_it_never_saw_gives_the_action(mover):
         > heights(reach, "Head").max()
     )
     assert ground_speed(bow) < 0.2 < 1.5 < ground_speed(run)
+
+
+def test_story_lines_are_understood_and_the_impossible_is_owned_up_to(mover):
+    rows = list(csv.reader(Path(__file__).with_name("sentences.csv").read_text().splitlines()))[1:]
+    meanings = [(mover.words.read(text), action, style) for text, action, style in rows]
+    actions = fmean(meaning.action == action for meaning, action, _ in meanings)
+    styles = fmean(meaning.style in style.split("|") for meaning, _, style in meanings)
+    print(len(rows), actions, styles)
+    assert min(actions, styles) >= 0.85
+    assert "nothing like that" in str(mover.words.read("Mira eats a rice ball"))
+    assert mover.words.read("not happy, he walks").style == ""
 
 
 def test_its_own_phrases_need_no_encoder_and_a_seed_is_a_take(mover):
@@ -54,7 +68,7 @@ def test_the_speed_is_what_was_asked(mover, text, speed):
 
 def test_a_speed_out_of_reach_is_remarked_on(mover):
     request = Request("bow", speed=8)
-    assert "not 8" in remarks_on(mover.move(request, 0), request)[0]
+    assert "not 8" in mover.remarks(request, mover.move(request, 0))[1]
 
 
 def test_a_turns_level_sets_the_tempo(mover):
@@ -84,11 +98,12 @@ def test_a_rough_reference_is_cleaned_up_and_followed(mover):
     cleaned = mover.move(Request(reference=rough), 1)
     assert jerkiness(cleaned) < jerkiness(rough) / 3
     assert foot_sliding(cleaned) < foot_sliding(rough) / 3
+    assert (cleaned.root[0] - rough.root[0]).norm() < 5
     assert heights(cleaned, "Hand_L").max() > heights(cleaned, "Hand_R").max() + 30
 
 
 def test_the_camera_sees_the_face_from_the_front_and_the_right_hand_on_the_left(mover):
-    wave = mover.move(Request("raise up right hand"), 0)
+    wave = mover.move(Request("raise up right hand", emotion="normal"), 0)
     front, back = (keypoints(wave, Camera(angle=angle)) for angle in (0, 180))
     nose, neck, right_wrist, left_wrist, right_ankle = (front[:, n] for n in (0, 1, 4, 7, 10))
     assert right_wrist[:, 1].min() < nose[:, 1].min() < neck[:, 1].min() < right_ankle[:, 1].min()
@@ -97,11 +112,17 @@ def test_the_camera_sees_the_face_from_the_front_and_the_right_hand_on_the_left(
     assert not back[:, 0, 2].any()
 
 
+def test_a_fixed_camera_keeps_the_whole_path_in_view(mover):
+    points = keypoints(mover.move(Request("run"), 0), Camera(angle=90, follows=False))
+    assert 0 <= points.min() < points.max() < 512
+
+
 def test_the_command_writes_each_format(command, tmp_path):
     for suffix in ("bvh", "mp4", "gif"):
         made = command("motion", "bow", "--emotion", "happy", "--to", tmp_path / f"bow.{suffix}")
         assert "Non-commercial" in made["credit"]
     assert len(read_bvh(tmp_path / "bow.bvh")) == len(read_video(tmp_path / "bow.mp4")) == 120
+    assert "CC BY-NC" in (tmp_path / "bow licence.txt").read_text()
     assert Image.open(tmp_path / "bow.gif").n_frames > 50
     assert "End its name in" in command("motion", "bow", "--to", tmp_path / "bow.fbx")
     assert "0 to 8" in command("motion", "run", "--speed", "nan", "--to", tmp_path / "run.bvh")

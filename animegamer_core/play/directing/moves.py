@@ -71,7 +71,7 @@ def _ideas(
         )
         done = [turn.action for turn in memory.turns[-len(actions) // 2 :]]
         for action in sorted(actions, key=lambda each: each in done):
-            said = read_closed(f"{lead} {action}", stage, memory, None)
+            said = replace(read_closed(f"{lead} {action}", stage, memory, None), place="", time="")
             if random.random() < _TRAVEL_ODDS:
                 time = random.choice(known.times or ("",))
                 said = replace(said, place=random.choice(known.places), time=time)

@@ -30,7 +30,7 @@ class Critic(nn.Module):
         super().__init__()
         self._library, self._reads_positions = library, reads_positions
         torch.manual_seed(0)
-        random = Random(reads_positions)
+        random = Random(1 if reads_positions else 0)  # so that each sees windows of its own
         examples = [windows.draw(random) for _ in range(_EXAMPLES)]
         seen = self._seen(torch.stack(list(map(looped, examples))), library.skeleton)
         self._spread, self._mean = torch.std_mean(seen, dim=(0, 2), keepdim=True)

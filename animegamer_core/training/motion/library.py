@@ -79,6 +79,12 @@ class Library:
                 chosen.append(pair)
         return tuple(chosen)
 
+    @property
+    def phrases(self) -> dict[str, str]:
+        labels, wordings = list(filter(None, self.actions + self.styles)), self.notes.wordings or {}
+        others = {said.casefold(): label for label in labels for said in wordings.get(label, ())}
+        return others | {label: label for label in labels}
+
     def split(self, held_out: bool) -> list[Clip]:
         return [c for c in self.clips if ((c.action, c.style) in self.held_out) == held_out]
 
@@ -86,7 +92,9 @@ class Library:
 def _labels(stem: str) -> tuple[str, str]:
     """From 'walk-back_tired_002', with any 'dataset-1_' before it and the style optional."""
     parts = [
-        part for part in stem.casefold().split("_") if not re.fullmatch(r"(dataset.?)?\d*", part)
+        part
+        for part in stem.casefold().split("_")
+        if not re.fullmatch(r"(dataset.?|take)?\d*", part)
     ]
-    action, *style = (re.sub(r"[-\s]+", " ", part).strip() for part in parts or [stem])
+    action, *style = (re.sub(r"[-\s]+|(?<=\D)\d+$", " ", part).strip() for part in parts or [stem])
     return action, " ".join(style)

@@ -13,12 +13,14 @@ from ...skeleton.features import CONTACTS, body_in, feature_count, travel_in
 from ...weights.sentences import SentenceEncoder
 from ..objective import Objective
 from .library import Library
+from .restyling import Restyler
 from .windows import Window, Windows
 
 _SIGNAL = torch.from_numpy(training_signal()).float()
 _LEAST_SPREAD = 0.12  # so that a joint that hardly moves isn't blown up into noise
 _WORD_NOISE = 0.5  # other wordings land near the ones that it saw
 _PHRASINGS_PER_PAIR = 24
+_MADE_UP = 0.4  # of a batch
 # In squared metres, these are small beside the features' own error.
 _POSITION, _VELOCITY, _CONTACT = 20, 60, 60
 
@@ -30,6 +32,7 @@ class MotionPhase(Objective):
         self.network = MotionNet(MotionSize(feature_count(self.skeleton)))
         clips = library.split(held_out=False)
         self.windows = Windows(clips, self.network.size.frames)
+        self.restyler = Restyler(clips)
         features = self.windows.everything()
         self.network.mean.copy_(features.mean(0))
         self.network.spread.copy_(features.std(0).nan_to_num().clamp(min=_LEAST_SPREAD))
@@ -48,7 +51,11 @@ class MotionPhase(Objective):
         )
 
     def forward(self, batch: int, random: Random) -> dict[str, Tensor]:
-        network, windows = self.network, [self.windows.draw(random) for _ in range(batch)]
+        network, drawn = self.network, (self.windows.draw(random) for _ in range(batch))
+        windows = [
+            self.restyler.restyled(each, random) if random.random() < _MADE_UP else each
+            for each in drawn
+        ]
         device = network.mean.device
         true = torch.stack([window.features for window in windows]).to(device)
         real = torch.stack([window.real for window in windows]).to(device)
@@ -82,19 +89,20 @@ class MotionPhase(Objective):
     def _wish(self, window: Window, clean: Tensor, random: Random) -> Wish:
         action, style = window.clip.action, window.clip.style
         where = random.choices(["text", "own", "nowhere"], [4, 4, 2])[0] if style else "nowhere"
+        where = where if (action, style) in self.styled else "own"  # a made-up pair has no sentence
         text = random.choice(self.styled[action, style if where == "text" else ""])
         manner = random.choice(self.said[style]) if where == "own" else ""
         hint, trust = clean.clone(), torch.zeros_like(clean[:, :1])
         if is_rough := random.random() < 0.15:
             hint, trust = _roughened(clean), trust + ROUGH
-        if (chance := random.random()) < (0.4 if is_rough else 0.1):
-            text, manner = "", manner if chance > 0.07 else ""
+        chance = random.random()  # guidance needs a few with no text, and fewer with no words
+        text, manner = text * (chance >= (0.4 if is_rough else 0.1)), manner * (chance > 0.07)
         if window.real[0] and (known := random.choices([0, 1, 3], [7, 1, 2])[0]):
             hint[:known], trust[:known] = clean[:known], EXACT
             hint[:known] += 0.1 * torch.randn_like(hint[:known])
         speed = clean.new_tensor([window.speed if random.random() < 0.5 else -1])
-        words = (self._embedded(each, random).to(clean) for each in (text, manner))
-        return Wish(next(words)[None], next(words)[None], speed[None], hint[None], trust[None])
+        what, how = (self._embedded(each, random).to(clean) for each in (text, manner))
+        return Wish(what[None], how[None], speed[None], hint[None], trust[None])
 
     def _embedded(self, text: str, random: Random) -> Tensor:
         if not text:

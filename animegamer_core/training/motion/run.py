@@ -51,9 +51,9 @@ def train_motion(
         actions=library.actions,
         styles=library.styles,
         held_out=library.held_out,
-        phrases=tuple(filter(None, (*library.actions, *library.styles))),
+        phrases=library.phrases,
         run=run,
     )
     if accelerator.is_main_process:
-        MotionModel(about, phase.network, encoder(about.phrases)).save(out)
+        MotionModel(about, phase.network, encoder(list(about.phrases))).save(out)
     return fmean(checkpoint.losses[-max(budget.steps // 10, 1) :])
