@@ -48,7 +48,7 @@ def anatomy_of(skeleton: Skeleton) -> Anatomy:
         for joint, name in enumerate(skeleton.names):
             plain = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name.rpartition(":")[2]).casefold()
             sided = not side or re.search(rf"{side}|\b{side[0]}({part})?\b", plain)
-            if sided and re.search(part, plain) and parents[joint] > 0:
+            if sided and re.search(part, plain) and (not side or parents[joint] > 0):
                 return joint
         raise AnimeGamerError(
             f"The skeleton has no {f'{side} '.lstrip()}{part.partition('|')[0]} among "
