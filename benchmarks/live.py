@@ -13,8 +13,7 @@ import torch
 from playwright.sync_api import sync_playwright
 
 from animegamer_core.play.continuing import drawing_with
-from animegamer_core.play.decode import choose_route
-from animegamer_core.play.live import QUALITY, LiveScene
+from animegamer_core.play.live import LiveScene, live_route
 from animegamer_core.play.local import LocalRuntime
 from animegamer_core.play.player import Settings, play_script
 from animegamer_core.story.script import Line
@@ -49,12 +48,15 @@ _LATENCY = """(code) => new Promise((done) => {
 def frame_rate(scratch: Path) -> None:
     world, runtime = World.open(STARTER_FOLDER), LocalRuntime(torch.device("cpu"))
     (played,) = play_script(world, Story(scratch), (Line(WAVE),), Settings(), runtime)
-    draw = drawing_with(world, choose_route(world, QUALITY), runtime)
+    draw = drawing_with(world, live_route(world), runtime)
     scene = LiveScene(world, Story(scratch, played.turn.id), own_control(world), draw, runtime)
     scene.advance("left")
     keys = [key for key in ["right", "left"] * 5 for _ in range(4)]
-    began = time.perf_counter()
-    rate = sum(len(scene.advance(key)) for key in keys) / (time.perf_counter() - began)
+    began, frames = time.perf_counter(), 0
+    for key in keys:
+        frames += len(scene.advance(key))
+        scene.save_if_due()
+    rate = frames / (time.perf_counter() - began)
     print(
         f"{rate:.1f} frames a second with saving: {rate / world.spec.fps:.1f}x as fast as they play"
     )

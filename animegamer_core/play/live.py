@@ -1,7 +1,7 @@
 """A scene that goes on for as long as someone plays it, saved as turns along the way."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import AnimeGamerError
 from ..media.pictures import Pixels
+from ..sampling.routes import Route
 from ..story.keys import WAIT, write_keys
 from ..story.script import CONTINUE, TRANSITION_FIELD, derived_seed
 from ..story.shot import read_shot
@@ -18,11 +19,16 @@ from ..story.turn import Turn
 from ..weights.control import Control
 from ..weights.world import World
 from .continuing import Draw, Steering, continue_clip, ending_of
-from .decode import motion_conditions, write_clip
+from .decode import choose_route, motion_conditions, write_clip
 from .runtime import Runtime
 
 TURN_SECONDS = 4
-QUALITY = "draft"
+
+
+def live_route(world: World) -> Route:
+    """Three of a draft's steps. Its context and keys leave a continuation little to chance."""
+    draft = choose_route(world, "draft")
+    return replace(draft, stops=draft.stops[1::3])
 
 
 @dataclass(frozen=True)
@@ -63,8 +69,6 @@ class LiveScene:
             self.save()
             self._ahead.clear()
             self._standing = self._turn_event = self._events.popleft()
-        elif len(self._shown) >= TURN_SECONDS * spec.fps:
-            self.save()
         is_landing = self._key == "jump" and key == WAIT
         if not self._ahead or (key != self._key and not is_landing):
             self._ahead, self._key = deque(self._drawn(key)), key
@@ -73,6 +77,11 @@ class LiveScene:
         frames = np.stack([frame.picture for frame in handed])
         self._context = np.concatenate([self._context, frames])[-spec.context_frames :]
         return frames
+
+    def save_if_due(self) -> None:
+        """For when frames have just been handed on, so that no key waits for it."""
+        if len(self._shown) >= TURN_SECONDS * self._world.spec.fps:
+            self.save()
 
     def save(self) -> None:
         if not self._shown:

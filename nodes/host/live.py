@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from io import BytesIO
 from queue import SimpleQueue
 
+import torch
 from PIL import Image
 from server import PromptServer
 
 from ...animegamer_core.errors import AnimeGamerError, quoted
 from ...animegamer_core.media.pictures import Pixels
-from ...animegamer_core.play.decode import Conditions, Drawn, choose_route
-from ...animegamer_core.play.live import QUALITY, LiveScene
+from ...animegamer_core.play.decode import Conditions, Drawn
+from ...animegamer_core.play.live import LiveScene, live_route
 from ...animegamer_core.story.keys import KEYS
 from ...animegamer_core.story.story import Story
 from ...animegamer_core.weights.control import Control
@@ -22,7 +23,6 @@ from .sampling import draw_with_patches
 
 EVENT = "animegamer.live"
 _SILENT_SECONDS = 5  # then the page has gone
-_SPARE_SECONDS = 0.05
 _MAX_EVENT = 200
 
 
@@ -64,7 +64,8 @@ def play(hosted: HostedWorld, story: Story, control: Control, name: str) -> None
     if not (player := _players.get(name)):
         raise AnimeGamerError("No one is playing. Press Live in the Play panel.")
     released.add_encoders(hosted)
-    world, route = hosted.world, choose_route(hosted.world, QUALITY)
+    hosted = hosted.quiet()
+    world, route = hosted.world, live_route(hosted.world)
 
     def draw(conditions: Conditions, seed: int) -> Drawn:
         return draw_with_patches(hosted, None, conditions, seed, route)
@@ -79,10 +80,12 @@ def play(hosted: HostedWorld, story: Story, control: Control, name: str) -> None
 
     scene, runs_out, slowest = LiveScene(world, story, control, draw, hosted), 0.0, 0.0
     tell(keys=control.about.keys, events=control.about.events, fps=world.spec.fps)
+    # The browser needs a core, and torch's threads all wait for whichever one it has taken.
+    torch.set_num_threads(max((threads := torch.get_num_threads()) - 1, 1))
     try:
         while player.present:
             # Keys are read as late as will still keep the picture moving.
-            time.sleep(max(runs_out - slowest - _SPARE_SECONDS - time.monotonic(), 0))
+            _sleep_until(runs_out - slowest)
             (key, event), began = player.take(), time.monotonic()
             try:
                 event = control.event(event)
@@ -90,11 +93,16 @@ def play(hosted: HostedWorld, story: Story, control: Control, name: str) -> None
                 event = ""
                 tell(problem=str(error))
             frames = scene.advance(key if key in control.about.keys else "", event)
-            tell(frames=list(map(_png, frames)), key=key)
-            now = time.monotonic()
-            slowest = max(now - began, 0.8 * slowest)
-            runs_out = max(runs_out, now) + len(frames) / world.spec.fps
+            pictures, slowest = (
+                list(map(_png, frames)),
+                max(time.monotonic() - began, 0.9 * slowest),
+            )
+            _sleep_until(runs_out)  # so that whatever the page still holds by then is late
+            tell(frames=pictures)
+            runs_out = max(runs_out, time.monotonic()) + len(frames) / world.spec.fps
+            scene.save_if_due()
     finally:
+        torch.set_num_threads(threads)
         _players.pop(name, None)
         scene.save()
         tell()
@@ -113,6 +121,10 @@ def _hear(sent: Input) -> dict[str, object]:
     if sent.event.strip():
         player.events.put(sent.event)
     return {}
+
+
+def _sleep_until(moment: float) -> None:
+    time.sleep(max(moment - time.monotonic(), 0))
 
 
 def _png(frame: Pixels) -> str:

@@ -1,5 +1,6 @@
 """A world whose networks are under ComfyUI's memory management."""
 
+from copy import copy
 from typing import cast
 
 import comfy.model_management as memory
@@ -32,6 +33,7 @@ class HostedWorld:
 
     def __init__(self, world: World, storage: str = layers.AS_SAVED) -> None:
         self.world, self._storage = world, storage
+        self._is_quiet = False
         self._patchers: dict[Where, ModelPatcher] = {}
         self._streams: dict[Where, Placement[nn.Module]] = {}
         # Kept, because ComfyUI patches the weights again for every new clone.
@@ -43,6 +45,12 @@ class HostedWorld:
         joined = HostedWorld(world.with_character(character), self._storage)
         joined._patchers, joined._streams = self._patchers, self._streams
         return joined
+
+    def quiet(self) -> "HostedWorld":
+        """Shows no progress, for work whose steps are too short to watch."""
+        twin = copy(self)
+        twin._is_quiet = True
+        return twin
 
     def model(self, characters: Characters = ()) -> ModelPatcher:
         """The denoiser as a native MODEL."""
@@ -61,6 +69,8 @@ class HostedWorld:
 
     def progress(self, done: int, total: int, preview: Pixels | None = None) -> None:
         memory.throw_exception_if_processing_interrupted()
+        if self._is_quiet:
+            return
         picture = None
         if preview is not None:
             scale = max(1, _PREVIEW_WIDTH // preview.shape[1])

@@ -12,7 +12,7 @@ from animegamer_core.media.video import read_video
 from animegamer_core.models.vae import VaeCodec
 from animegamer_core.play.continuing import Steering, continue_clip, drawing_with
 from animegamer_core.play.decode import choose_route, motion_conditions
-from animegamer_core.play.live import LiveScene
+from animegamer_core.play.live import LiveScene, live_route
 from animegamer_core.play.player import Settings, play_script
 from animegamer_core.play.predict import predict_turn
 from animegamer_core.starter.costumes import CAST
@@ -88,15 +88,16 @@ def test_an_export_joins_a_continuation_with_no_frame_twice(command, starter, tm
 
 def test_live_play_answers_a_new_key_at_once_and_saves_what_it_showed(starter, runtime, tmp_path):
     (played,) = play_script(starter, Story(tmp_path), (Line(WAVE),), Settings(), runtime)
-    draw = drawing_with(starter, choose_route(starter, "draft"), runtime)
+    draw = drawing_with(starter, live_route(starter), runtime)
     scene = LiveScene(starter, Story(tmp_path, played.turn.id), own_control(starter), draw, runtime)
-    shown = [scene.advance(key) for key in ("up", "down", "jump", "", *[""] * 8)]
+    shown = [scene.advance(key) for key in ("up", "down", "jump", "", *[""] * 7)]
+    scene.save_if_due()
     lifts = [locate(frame, CAST["Mira"], "red").at.lift for frame in np.concatenate(shown[:4])]
     assert lifts == [4, 8, 12, 8, 4, 0, 8, 16, 16, 8, 0, 0]
     (turn,) = scene.take_saved()
     assert turn.fields["keys"] == "up x3, down x3, jump, wait x26"
     saved = read_video(Story(tmp_path).store.path(turn.take.file), size=starter.spec.frame_size)
-    assert np.abs(saved.astype(int) - np.concatenate(shown[:11])).mean() < 3
+    assert np.abs(saved.astype(int) - np.concatenate(shown)).mean() < 3
     assert turn.take.read == (played.turn.take.file,)
 
     shown = [scene.advance("", event) for event in ("nightfall", "snow", "", "")]

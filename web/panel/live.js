@@ -116,7 +116,7 @@ export class Live {
     if (problem) this.#hint.textContent = problem;
     this.#frames.push(...frames.map((src) => element("img", { src })));
     // After a stall, old frames would only put the picture further behind the keys.
-    if (frames.length) this.#frames.splice(0, this.#frames.length - 2 * frames.length);
+    if (frames.length) this.#frames.splice(0, this.#frames.length - frames.length - 1);
     this.#saved.push(...saved);
   }
 
@@ -135,7 +135,8 @@ export class Live {
   #showFrame() {
     if (!this.#frames[0]?.complete) return;
     const frame = this.#frames.shift();
-    Object.assign(this.screen, { width: frame.naturalWidth, height: frame.naturalHeight });
+    if (this.screen.width !== frame.naturalWidth)
+      Object.assign(this.screen, { width: frame.naturalWidth, height: frame.naturalHeight });
     this.screen.getContext("2d").drawImage(frame, 0, 0);
   }
 

@@ -75,6 +75,7 @@ export class Panel {
   #show() {
     this.#views.forEach((view) => view.show());
     this.#live.show();
+    this.#stage.cover(this.#live.playing);
     this.#command.root.hidden ||= this.#live.playing;
     this.root.classList.toggle("animegamer-playing", this.#live.playing);
     const { board, selected } = this.#desk;

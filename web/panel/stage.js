@@ -10,6 +10,7 @@ export class Stage {
   #desk;
   #timer = null; // set while the story plays through
   #preview = null;
+  #covered = false;
   #video = element("video", { muted: true, autoplay: true, playsInline: true });
   #sketch = element("img", { alt: "", hidden: true });
   #title = element("p", { className: "animegamer-slate" });
@@ -62,6 +63,13 @@ export class Stage {
     URL.revokeObjectURL(this.#sketch.src);
     this.#sketch.hidden = !(this.#preview = preview);
     if (preview) this.#sketch.src = URL.createObjectURL(preview);
+  }
+
+  /** While live play is shown over it, the clip needn't be decoded. */
+  cover(covered) {
+    if (covered) this.#video.pause();
+    else if (this.#covered) this.#resume();
+    this.#video.autoplay = !(this.#covered = covered);
   }
 
   toggle() {
