@@ -36,7 +36,7 @@ class Meaning:
 class MotionWords:
     def __init__(self, model: MotionModel, encoder: SentenceEncoder) -> None:
         self._about, self._encoder = model.about, encoder
-        self._known = dict(zip(model.about.phrases, model.phrases, strict=True))
+        self._known: dict[str, Tensor] = dict(zip(model.about.phrases, model.phrases, strict=True))
         self.read = lru_cache(maxsize=256)(self._read)
 
     def embedding(self, label: str) -> Tensor:

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, field
 from io import BytesIO
 from queue import SimpleQueue
+from threading import Event
 
 import torch
 from PIL import Image
@@ -43,12 +44,18 @@ class _Player:
     tapped: str = ""  # so that a key which is let go between two clips still counts
     events: SimpleQueue[str] = field(default_factory=SimpleQueue)
     stopped: bool = False
+    pressed: Event = field(default_factory=Event)
 
     @property
     def present(self) -> bool:
         return not self.stopped and time.monotonic() - self.heard < _SILENT_SECONDS
 
+    def wait_until(self, moment: float) -> bool:
+        """True, and sooner, if a key is pressed."""
+        return self.pressed.wait(max(moment - time.monotonic(), 0))
+
     def take(self) -> tuple[str, str]:
+        self.pressed.clear()
         key, self.tapped = self.tapped or self.held, ""
         return key, "" if self.events.empty() else self.events.get()
 
@@ -85,7 +92,7 @@ def play(hosted: HostedWorld, story: Story, control: Control, name: str) -> None
     try:
         while player.present:
             # Keys are read as late as will still keep the picture moving.
-            _sleep_until(runs_out - slowest)
+            is_urgent = player.wait_until(runs_out - slowest)
             (key, event), began = player.take(), time.monotonic()
             try:
                 event = control.event(event)
@@ -97,7 +104,9 @@ def play(hosted: HostedWorld, story: Story, control: Control, name: str) -> None
                 list(map(_png, frames)),
                 max(time.monotonic() - began, 0.9 * slowest),
             )
-            _sleep_until(runs_out)  # so that whatever the page still holds by then is late
+            # A new key goes ahead of what the page has yet to show. Other frames wait their turn.
+            if is_urgent or player.wait_until(runs_out):
+                runs_out = 0
             tell(frames=pictures)
             runs_out = max(runs_out, time.monotonic()) + len(frames) / world.spec.fps
             scene.save_if_due()
@@ -116,15 +125,12 @@ def _hear(sent: Input) -> dict[str, object]:
     player = _players.setdefault(sent.player, _Player(time.monotonic()))
     if sent.key and sent.key != player.held:
         player.tapped = sent.key
+        player.pressed.set()
     player.heard, player.held = time.monotonic(), sent.key
     player.stopped |= sent.stop
     if sent.event.strip():
         player.events.put(sent.event)
     return {}
-
-
-def _sleep_until(moment: float) -> None:
-    time.sleep(max(moment - time.monotonic(), 0))
 
 
 def _png(frame: Pixels) -> str:
