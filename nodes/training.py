@@ -79,7 +79,8 @@ class MakeDataset(io.ComfyNode):
         cls, world: HostedWorld, footage: str, name: str, labels: str, labeller: str, fit: Fit
     ) -> io.NodeOutput:
         source, out = training.footage_path(footage), training.dataset_folder(name)
-        if model := labeller != NONE and language_models.folder_of(labeller, "labeller"):
+        offered = language_models.LABELLERS
+        if model := labeller != NONE and language_models.folder_of(labeller, "labeller", offered):
             unload_all_models()
         options = Options(name, labels, str(model or ""), fit, get_torch_device())
         made = make_dataset(world.world, source, out, options, Reporter())

@@ -28,14 +28,14 @@ def names(offered: tuple[str, ...]) -> list[str]:
     return [name for name in dict.fromkeys([*offered, *_local()]) if name != ENCODER]
 
 
-def folder_of(name: str, role: str) -> Path:
+def folder_of(name: str, role: str, only: tuple[str, ...] = ()) -> Path:
     """`name` is a folder's, or the hub's for a model, which is then downloaded with consent."""
     if folder := _local().get(name.replace("\\", "/")):
         return folder
-    if not _HUB_NAME.fullmatch(name):
+    if not (name in only if only else _HUB_NAME.fullmatch(name)):
         raise AnimeGamerError(
-            f"There is no model {quoted(name)} in models/{_FOLDER}. Put its folder there, give "
-            f"its name on Hugging Face, or choose one that is there: {listed(_local()) or 'none'}."
+            f"There is no model {quoted(name)} in models/{_FOLDER}. Put its folder there, or "
+            f"choose one of: {listed(names(only or DIRECTORS))}."
         )
     return _download(name, role)
 

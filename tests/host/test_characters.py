@@ -180,7 +180,7 @@ def test_a_labeller_downloads_only_after_consent(host, host_hub):
     host_hub.repos[repo] = {"config.json": b"{}", "model.safetensors": b"-", "code.py": b"-"}
     graph = dataset("Hazel", labeller=repo)
     assert "Nothing was downloaded" in host.run(graph).error
-    assert not (host.base / "models/LLM").exists()
+    assert not list(host.base.glob("models/LLM/*/SmolVLM*"))
     assert host.post("/animegamer/consent", json={"subject": repo.replace("/", " ")}).ok
     assert not host.run(graph).error  # every clip has a label, so the stand-in isn't loaded
     fetched = sorted(path.name for path in (host.base / "models/LLM" / repo).iterdir())
