@@ -39,7 +39,8 @@ export class CommandBox {
     this.#desk = desk;
     this.#director = new DirectorSwitch(desk, {
       onChange: () => this.show(),
-      retry: () => this.root.requestSubmit(),
+      // In turn, since the command that failed may not have put its text back yet.
+      retry: () => desk.act(() => {}).then(() => this.root.requestSubmit()),
     });
     this.root.append(this.#director.root);
     this.#input.oninput = () => this.#suggest();

@@ -15,6 +15,7 @@ const AUTOPLAY = "Life goes on";
 export class DirectorSwitch {
   #desk;
   #last = null; // the newest direction, whose moves are offered while its turn is the last
+  #reading = false;
   #awaitsConsent = false;
   #on = element("input", { type: "checkbox", role: "switch" });
   #model = element("select", { ariaLabel: "The director's model" });
@@ -44,7 +45,7 @@ export class DirectorSwitch {
       event.preventDefault();
       retry();
     });
-    api.addEventListener("execution_start", () => (this.#awaitsConsent = false));
+    api.addEventListener("animegamer.consent", () => (this.#awaitsConsent = this.#reading));
   }
 
   get #inLoop() {
@@ -79,6 +80,7 @@ export class DirectorSwitch {
     const before = this.#desk.board.cards[index - 1];
     const from = before ? (before.state === "saved" ? before.turn.id : "latest") : "start";
     const { wiring, request } = this.#desk;
+    this.#reading = true;
     const id = await wiring.queueAside(from, (link) => ({
       panel_model: promptNode("LoadDirector", { model: this.#model.value }),
       panel_director: promptNode("DirectTurn", {
@@ -102,9 +104,9 @@ export class DirectorSwitch {
 
   async #answer(id) {
     const { outputs, failure } = await outcomeOf(id);
+    this.#reading = false;
     const [made] = outputs.panel_director?.animegamer_direction ?? [];
     if (made) return made;
-    this.#awaitsConsent = failure?.node_id === "panel_model";
     throw new Error(failure?.exception_message.trim() ?? "The director was cancelled.");
   }
 }
