@@ -279,7 +279,7 @@ def _train_control(parser: Parser) -> None:
 
 def _train_motion(parser: Parser) -> None:
     _training(parser, "the motion model's .safetensors file", "a folder of BVH files")
-    _budget(parser, steps=4000, batch=48)
+    _budget(parser, steps=5000, batch=48)
 
 
 def _train_sampler(parser: Parser) -> None:

@@ -24,7 +24,7 @@ from ..training import video_rewards
 from ..training.motion import rewards
 from ..training.motion.library import Library
 from ..training.motion.windows import Windows
-from ..weights.policy import read_about, save_policy
+from ..weights.policy import SAMPLERS, save_policy
 from .bars import Bars
 from .options import open_mover, open_world
 from .report import Report
@@ -35,8 +35,7 @@ Trial = Callable[[Sampler, int], dict[str, float]]  # a sampler's scores, for on
 def run(options: Namespace) -> Report:
     if options.model and not options.dataset:
         raise AnimeGamerError("A motion model's sampler needs its BVH files. Name their folder.")
-    if options.out.exists():
-        read_about(options.out)  # so that only another sampler is ever replaced
+    SAMPLERS.check_output(options.out)
     with TemporaryDirectory() as scratch:
         if options.dataset:
             model, problems, reward, trial = _for_motion(options)
@@ -49,11 +48,7 @@ def run(options: Namespace) -> Report:
         save_policy(options.out, policy, model)
         seeds = range(options.seeds)
         table = {"learned": [trial(policy, seed) for seed in seeds]}
-        steps, chosen = (fmean(e[key] for e in table["learned"]) for key in ("steps", "guidance"))
-        usual = USUAL.guidance if options.dataset else 1
-        rivals = {"even": Even(round(steps), usual), "reference": Even(REFERENCE_STEPS, usual)}
-        if chosen != usual:  # or more variety might only be less guidance
-            rivals["even_at_its_guidance"] = Even(round(steps), chosen)
+        rivals = _rivals(table["learned"], USUAL.guidance if options.dataset else 1)
         for name, rival in tqdm(rivals.items(), "Comparing", leave=False, disable=None):
             table[name] = [trial(rival, seed) for seed in seeds]
     summary = {name: _summary(trials) for name, trials in table.items()}
@@ -65,6 +60,18 @@ def run(options: Namespace) -> Report:
         {"sampler": str(options.out.absolute()), "rewards": earned, **summary},
         [f"The sampler is in {options.out}. Mean and spread over {len(seeds)} seeds:", *lines],
     )
+
+
+def _rivals(learned: list[dict[str, float]], usual_guidance: float) -> dict[str, Even]:
+    steps, guidance, temperature = (
+        fmean(trial[key] for trial in learned) for key in ("steps", "guidance", "temperature")
+    )
+    return {
+        "even": Even(round(steps), usual_guidance),
+        # Or a win might come only from two settings that need no policy.
+        "even_at_its_settings": Even(round(steps), guidance, temperature),
+        "reference": Even(REFERENCE_STEPS, usual_guidance),
+    }
 
 
 def _summary(trials: list[dict[str, float]]) -> dict[str, tuple[float, float]]:

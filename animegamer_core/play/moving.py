@@ -7,9 +7,8 @@ from torch import Tensor
 
 from ..errors import AnimeGamerError
 from ..models.motion_net import EXACT, ROUGH, Wish
-from ..sampling.policy import DenoiseEach, Even, Policy, Sampler, follow
-from ..sampling.schedule import Step
-from ..sampling.solver import Noise, seeded_noise, solve
+from ..sampling.policy import DenoiseEach, Even, Sampler, sample
+from ..sampling.solver import Noise, seeded_noise
 from ..skeleton.anatomy import on_skeleton
 from ..skeleton.features import (
     CONTACTS,
@@ -116,16 +115,8 @@ class Mover:
 
     def sample(self, wish: Wish, noise: Noise, sampler: Sampler) -> tuple[Tensor, Even]:
         """A window of features for each wish, and the even sampler that is most like this one."""
-        denoise, rows = self.denoiser(wish), torch.arange(len(wish.text))
-        if isinstance(sampler, Policy):
-            episode = follow(sampler, denoise, noise)
-            return self.model.network.restored(episode.samples), episode.evened()
-
-        def together(noisy: Tensor, step: Step) -> Tensor:
-            timesteps = torch.full(rows.shape, step.timestep)
-            return denoise(noisy, timesteps, torch.full(rows.shape, step.guidance), rows)
-
-        return self.model.network.restored(solve(together, sampler.schedule(), noise)), sampler
+        samples, like = sample(sampler, self.denoiser(wish), noise)
+        return self.model.network.restored(samples), like
 
     def realised(self, features: Tensor) -> Motion:
         motion = from_features(features, self.model.about.skeleton)

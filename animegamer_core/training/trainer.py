@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from random import Random
+from statistics import fmean
 
 import torch
 from accelerate import Accelerator
@@ -35,6 +36,11 @@ class Checkpoint:
         self._saved = {key: tensor.clone() for key, tensor in saved.items()}
         self.step = int(self._saved.get("step", 0))
         self.losses: list[float] = self._saved.get("losses", torch.empty(0)).tolist()  # by step
+
+    @property
+    def final_loss(self) -> float:
+        """The mean over the last tenth of the steps."""
+        return fmean(self.losses[-max(len(self.losses) // 10, 1) :])
 
     def _section(self, prefix: str) -> dict[str, Tensor]:
         items = self._saved.items()

@@ -1,28 +1,25 @@
 """A control model: one safetensors file that holds an InstructNet for one world."""
 
-import json
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 from ..errors import AnimeGamerError, listed, quoted
-from ..files import fingerprint, parse_metadata
+from ..files import fingerprint
 from ..models.instruct_net import InstructNet
 from ..story.keys import KEYS, Keys
+from .model_file import ModelFile
 from .spec import WorldSpec
-from .tensors import check_shapes, load_tensors, read_metadata, save_tensors
 from .world import World
 
 CONTROL_FORMAT = 1
 CONTROL_FILE = "control.safetensors"  # in a world's folder, it is that world's own
 
-_KEY = "animegamer_control"
 _CLEAR = "clear"
 _ENDING = re.compile(
     r"n['’]t\b|\b(no|not|without|away|over$|(stop|end|melt|clear)(s|p?ed|p?ing)?)\b"
 )
-_FIX = "Choose a file that 'animegamer train control' made."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +31,9 @@ class About:
     events: tuple[str, ...] | None  # likewise; None where the text encoder knows any words
     guided: bool
     run: str = ""  # names the dataset and settings that made it
+
+
+CONTROL_MODELS = ModelFile("control", "control model", About, CONTROL_FORMAT)
 
 
 def new_network(spec: WorldSpec) -> InstructNet:
@@ -48,7 +48,7 @@ class Control:
 
     @classmethod
     def open(cls, path: Path, spec: WorldSpec) -> "Control":
-        about = read_about(path)
+        about = CONTROL_MODELS.about(path)
         if about.shot_space != spec.shot_space:
             raise AnimeGamerError(
                 f"{path.name} controls the world {quoted(about.world)}, and this is another, "
@@ -69,9 +69,8 @@ class Control:
 
     @cached_property
     def network(self) -> InstructNet:
-        network, stored = new_network(self.spec), load_tensors(self.path, _FIX)
-        check_shapes(stored, network.state_dict(), self.path.name, _FIX)
-        network.load_state_dict(stored)
+        network = new_network(self.spec)
+        network.load_state_dict(CONTROL_MODELS.tensors(self.path, network.state_dict()))
         return network.eval().requires_grad_(False)
 
     def event(self, text: str) -> str:
@@ -104,17 +103,9 @@ def _opened(path: Path, _version: str, world: Path) -> Control:
     return Control.open(path, World.open(world).spec)
 
 
-def read_about(path: Path) -> About:
-    if not path.is_file():
-        raise AnimeGamerError(f"There is no file {path}. {_FIX}")
-    if not (text := read_metadata(path, _FIX).get(_KEY)):
-        raise AnimeGamerError(f"{path.name} is not a control model. {_FIX}")
-    return parse_metadata(text, About, CONTROL_FORMAT, path, _FIX)
-
-
 def save_control(path: Path, network: InstructNet, about: About) -> None:
     halves = {key: tensor.half() for key, tensor in network.state_dict().items()}
-    save_tensors(path, halves, {_KEY: json.dumps(vars(about))})
+    CONTROL_MODELS.save(path, halves, about)
 
 
 def _spelling(event: str) -> str:

@@ -22,7 +22,7 @@ from animegamer_core.training.control.lessons import Lesson
 from animegamer_core.training.control.phase import ControlPhase
 from animegamer_core.training.recipe import Budget
 from animegamer_core.training.trainer import Checkpoint, run_phase
-from animegamer_core.weights.control import read_about
+from animegamer_core.weights.control import CONTROL_MODELS
 from animegamer_core.weights.parts import DENOISER, PROJECTION, stored_tensors
 from animegamer_core.weights.spec import WorldSpec
 from animegamer_core.weights.tensors import save_shards
@@ -50,7 +50,8 @@ def test_footage_gets_keys_and_guides_and_trains_a_model_that_plays(command, tmp
 
     training = "train", "control", dataset, "--out", out, "--steps", 3, "--batch", 2
     assert command(*training)["clips"] == 2
-    assert (read_about(out).keys, read_about(out).guided) == (("wait", "left", "right"), True)
+    about = CONTROL_MODELS.about(out)
+    assert (about.keys, about.guided) == (("wait", "left", "right"), True)
     assert "holds another control model" in command(*training, "--seed", 1)
     script, playing = tmp_path / "script.txt", ("--story", tmp_path / "story", "--control", out)
     script.write_text("Mira walks in the town\nContinue; Keys: left")

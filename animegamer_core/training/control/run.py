@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from statistics import fmean
 
 import torch
 from accelerate import Accelerator
 
-from ...errors import AnimeGamerError
 from ...files import digest
 from ...progress import Progress
 from ...story.keys import KEYS, WAIT
-from ...weights.control import About, read_about, save_control
+from ...weights.control import CONTROL_MODELS, About, save_control
 from ...weights.world import World
 from ..recipe import Budget
 from ..trainer import Checkpoint, run_phase
@@ -30,14 +28,7 @@ class Job:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.out.suffix != ".safetensors":
-            raise AnimeGamerError(
-                f"A control model can't be saved as {self.out.name}. End it in .safetensors."
-            )
-        if self.out.exists() and read_about(self.out).run != self.id:
-            raise AnimeGamerError(
-                f"{self.out} holds another control model. Choose another name, or delete it."
-            )
+        CONTROL_MODELS.check_output(self.out, self.id)
 
     @property
     def id(self) -> str:
@@ -56,7 +47,7 @@ def train_control(
     progress: Progress,
     save_seconds: float = 60,
 ) -> float:
-    """Gives the mean loss of the last tenth of the steps."""
+    """Gives its final loss."""
     torch.manual_seed(job.seed)
     phase, steps = ControlPhase(job.world, lessons, accelerator.device), job.budget.steps
     checkpoint = Checkpoint(job.work / job.id / "control.safetensors")
@@ -67,7 +58,7 @@ def train_control(
     run_phase(phase, job.budget, checkpoint, accelerator, save_seconds, report, job.id)
     if accelerator.is_main_process:
         save_control(job.out, phase.branch, _about(job, lessons))
-    return fmean(checkpoint.losses[-max(steps // 10, 1) :])
+    return checkpoint.final_loss
 
 
 def _about(job: Job, lessons: Sequence[Lesson]) -> About:

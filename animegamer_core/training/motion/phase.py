@@ -32,7 +32,7 @@ class MotionPhase(Objective):
         self.network = MotionNet(MotionSize(feature_count(self.skeleton)))
         clips = library.split(held_out=False)
         self.windows = Windows(clips, self.network.size.frames)
-        self.restyler = Restyler(clips)
+        self.restyler = Restyler(clips, self.network.size.frames)
         features = self.windows.everything()
         self.network.mean.copy_(features.mean(0))
         self.network.spread.copy_(features.std(0).nan_to_num().clamp(min=_LEAST_SPREAD))

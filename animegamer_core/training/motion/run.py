@@ -2,15 +2,13 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from statistics import fmean
 
 import torch
 from accelerate import Accelerator
 
-from ...errors import AnimeGamerError
 from ...files import digest
 from ...progress import Progress
-from ...weights.motion import About, MotionModel, read_about
+from ...weights.motion import MOTION_MODELS, About, MotionModel
 from ...weights.sentences import SentenceEncoder
 from ..recipe import Budget
 from ..trainer import Checkpoint, run_phase
@@ -30,12 +28,9 @@ def train_motion(
     progress: Progress,
     save_seconds: float,
 ) -> float:
-    """Gives the mean loss of the last tenth of the steps."""
+    """Gives its final loss."""
     run = digest(library.fingerprint, asdict(budget), seed)
-    if out.suffix != ".safetensors" or (out.exists() and read_about(out).run != run):
-        raise AnimeGamerError(
-            f"Can't save it as {out}. Choose a new name that ends in .safetensors."
-        )
+    MOTION_MODELS.check_output(out, run)
     torch.manual_seed(seed)
     encoder = SentenceEncoder()
     phase, checkpoint = MotionPhase(library, encoder), Checkpoint(work / run / "motion.safetensors")
@@ -56,4 +51,4 @@ def train_motion(
     )
     if accelerator.is_main_process:
         MotionModel(about, phase.network, encoder(list(about.phrases))).save(out)
-    return fmean(checkpoint.losses[-max(budget.steps // 10, 1) :])
+    return checkpoint.final_loss
