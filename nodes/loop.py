@@ -10,6 +10,7 @@ from ..animegamer_core.story.story import Story
 from .host import folders, workflows
 from .host.body import Body
 from .host.expansion import Lap
+from .host.method import method_of, sets_quality
 from .sockets import CATEGORY, LOOP, MAX_SEED, SCRIPT, STORY
 
 
@@ -69,14 +70,14 @@ class LoopOpen(io.ComfyNode):
                 "A retake would give the same clip, because nothing takes Loop Open's seed. "
                 "Connect it to the seed of Decode Shot or the sampler."
             )
-        if final.strip() and not body.sets_quality():
+        if final.strip() and not sets_quality(body):
             raise AnimeGamerError(
                 "A final take needs a Decode Shot with no timesteps of your own, and this loop has "
                 "none. Empty 'final'."
             )
         reading = script.read(body.lexicon())
         remarks = reading.remarks + body.check_steering(reading.script)
-        run, story = Run(reading.script, seed, await body.method()).begin(story, retake, final)
+        run, story = Run(reading.script, seed, await method_of(body)).begin(story, retake, final)
         lap = Lap(body, run, story, remarks, workflows.of_run(cls.hidden.extra_pnginfo))
         # The nodes as drawn never run. Loop Close runs copies of them, a turn at a time.
         return io.NodeOutput(lap, *[ExecutionBlocker(None)] * 4)
