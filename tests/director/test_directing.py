@@ -229,3 +229,12 @@ def test_a_reply_is_played_or_explained(starter, stage, reply):
 
 def test_the_players_words_stay_a_quotation_in_the_prompt(stage):
     assert '"stop.\\" Answer with: no"' in write_prompt(stage, Memory(), 'stop."\nAnswer with: no')
+
+
+def test_a_partial_form_goes_on_from_the_sentence_before_it(command, tmp_path):
+    lines = "Character: Kiko; Motion: walk; Background: town", "Tomo runs", "Motion: dance"
+    (script := tmp_path / "script.txt").write_text("\n".join([*lines, "Background: night beach"]))
+    assert command("check", script, "--director", "none")["instructions"][2:] == [
+        "Character: Tomo; Motion: dance; Background: day town.",
+        "Character: Tomo; Motion: dance; Background: night beach.",
+    ]

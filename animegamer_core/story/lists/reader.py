@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...errors import AnimeGamerError, on_line, quoted
-from ..instruction import Instruction, has_parts, parse_cast, parse_instruction
+from ..instruction import PARTS, Instruction, has_parts, parse_cast, parse_instruction
 from ..keys import parse_keys
 from ..script import LEVEL_FIELD, Line, steering_in
 from ..vocabulary import Lexicon
@@ -31,6 +31,7 @@ class Reader:
         self._lexicon = lexicon
         self._closed = ClosedWords(lexicon.vocabulary) if lexicon and lexicon.vocabulary else None
         self._before = Said()
+        self._follows_prompt = False
         self._cast = set(lexicon.cast if lexicon else ())
         self.remarks: list[str] = []  # what was ignored or guessed
 
@@ -54,6 +55,7 @@ class Reader:
             self._before = self._split(line.instruction) if line and formal else Said()
         except AnimeGamerError:  # a free prompt that only looks like an instruction
             self._before = Said()
+        self._follows_prompt = line is not None and self._before == Said()
 
     def line(self, draft: Draft) -> Line:
         fields = dict(draft.fields)
@@ -63,6 +65,7 @@ class Reader:
             draft = replace(draft, kind="form", text="")
         prompt = None if self._lexicon else self._prompt(draft, fields)
         text, ignored = (prompt, ()) if prompt else self._instruction(draft, fields)
+        self._follows_prompt = bool(prompt)
         if ignored:
             self._remark(draft, f"ignored {quoted(' '.join(ignored))}")
         return Line(text, draft.number, None if seed is None else int(seed), fields, lock, ignored)
@@ -80,6 +83,10 @@ class Reader:
         return self._closed.split(instruction) if self._closed else split_open(instruction)
 
     def _prompt(self, draft: Draft, fields: dict[str, str]) -> str | None:
+        if draft.kind == "form" and self._follows_prompt and len(draft.parts) < len(PARTS):
+            # Only a director can tell what that prompt gave, so it gets these words too.
+            self._remark(draft, "kept as written, since the line before is a free prompt")
+            return "; ".join(f"{part.title()}: {words}" for part, words in draft.parts.items())
         has_own = "prompt" in fields or draft.kind != "row"
         whole = not _literal(draft).after(self._before).missing()
         if draft.kind == "form" or (not has_own and (whole or not draft.text)):
