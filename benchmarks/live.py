@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import torch
 from playwright.sync_api import sync_playwright
 
-from animegamer_core.play.continuing import drawing_with
+from animegamer_core.play.continuing import Steering, drawing_with
 from animegamer_core.play.live import LiveScene, live_route
 from animegamer_core.play.local import LocalRuntime
 from animegamer_core.play.player import Settings, play_script
@@ -49,7 +49,9 @@ def frame_rate(scratch: Path) -> None:
     world, runtime = World.open(STARTER_FOLDER), LocalRuntime(torch.device("cpu"))
     (played,) = play_script(world, Story(scratch), (Line(WAVE),), Settings(), runtime)
     draw = drawing_with(world, live_route(world), runtime)
-    scene = LiveScene(world, Story(scratch, played.turn.id), own_control(world), draw, runtime)
+    scene = LiveScene(
+        world, Story(scratch, played.turn.id), Steering(own_control(world)), draw, runtime
+    )
     scene.advance("left")
     keys = [key for key in ["right", "left"] * 5 for _ in range(4)]
     began, frames = time.perf_counter(), 0

@@ -1,5 +1,6 @@
 """Nodes that steer a continuation."""
 
+from comfy.model_patcher import ModelPatcher
 from comfy_api.latest import io
 from torch import Tensor
 
@@ -147,13 +148,28 @@ class LivePlay(io.ComfyNode):
                 STORY.Input("story", tooltip="Its last turn is the scene that goes on."),
                 io.String.Input("player", tooltip="Tells this player's keys from another's."),
                 CONTROL.Input("control", optional=True, tooltip="In place of the world's own."),
+                io.Model.Input("model", optional=True, tooltip="As on Decode Shot."),
+                io.Float.Input(
+                    "strength",
+                    default=1.0,
+                    min=0,
+                    max=2,
+                    optional=True,
+                    tooltip="As on Apply Control.",
+                ),
             ],
             outputs=[],
         )
 
     @classmethod
     def execute(
-        cls, world: HostedWorld, story: Story, player: str, control: Control | None = None
+        cls,
+        world: HostedWorld,
+        story: Story,
+        player: str,
+        control: Control | None = None,
+        model: ModelPatcher | None = None,
+        strength: float = 1.0,
     ) -> io.NodeOutput:
-        live.play(world, story, control or _control_of(world), player)
+        live.play(world, model, story, control or _control_of(world), strength, player)
         return io.NodeOutput()

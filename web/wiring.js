@@ -103,10 +103,7 @@ export class Wiring {
    */
   async queueAside(from, build) {
     const { output, workflow } = await app.graphToPrompt();
-    const link = (kinds, input) =>
-      Object.values(output).find((node) =>
-        kinds.includes(node.class_type.replace("AnimeGamer", "")),
-      )?.inputs[input];
+    const link = (kinds, input) => sharedInput(output, kinds, input);
     const story = output[this.#nodes.get(this.story)];
     const nodes = { panel_story: { ...story, inputs: { ...story.inputs, from } }, ...build(link) };
     const options = { partialExecutionTargets: Object.keys(nodes).slice(-1) };
@@ -174,6 +171,24 @@ function upstream(node, input) {
     source.inputs?.forEach((_, slot) => found.add(source.getInputNode(slot) ?? source));
   }
   return [...found];
+}
+
+/** Outside the loop there is no turn, so an input that depends on one has no value. */
+function sharedInput(prompt, kinds, input) {
+  const kindOf = (node) => node.class_type.replace("AnimeGamer", "");
+  const reader = Object.values(prompt).find((node) => kinds.includes(kindOf(node)));
+  const values = new Set([reader?.inputs[input]]);
+  for (const each of values) {
+    const source = Array.isArray(each) && prompt[each[0]];
+    if (!source) continue;
+    if (kindOf(source) === "LoopOpen")
+      throw new Error(
+        `The loop gives ${reader._meta.title} its ${input} turn by turn, and this needs one ` +
+          "that is fixed. Connect it from outside the loop.",
+      );
+    Object.values(source.inputs).forEach((next) => values.add(next));
+  }
+  return reader?.inputs[input];
 }
 
 /** A widget's value; null if there is no such node, or a wire feeds the widget. */

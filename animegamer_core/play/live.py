@@ -16,7 +16,6 @@ from ..story.shot import read_shot
 from ..story.stats import DEFAULT_MOTION
 from ..story.story import Story
 from ..story.turn import Turn
-from ..weights.control import Control
 from ..weights.world import World
 from .continuing import Draw, Steering, continue_clip, ending_of
 from .decode import choose_route, motion_conditions, write_clip
@@ -41,9 +40,9 @@ class LiveScene:
     """Hands out a latent's worth of frames at a time, so a new key never waits for a whole clip."""
 
     def __init__(
-        self, world: World, story: Story, control: Control, draw: Draw, runtime: Runtime
+        self, world: World, story: Story, steering: Steering, draw: Draw, runtime: Runtime
     ) -> None:
-        self._world, self._control, self._draw, self._runtime = world, control, draw, runtime
+        self._world, self._draw, self._runtime = world, draw, runtime
         self._story, self._context = story, ending_of(story, world)
         (self._opening,) = story.turns(last=1)
         if not self._opening.shot:
@@ -53,7 +52,7 @@ class LiveScene:
         self._shot = world.shot(stored.values, stored.cast)
         level = self._opening.motion or DEFAULT_MOTION
         self._conditions = motion_conditions(world, self._shot, level, runtime)
-        self._standing = Steering(control).after(story).event  # which holds until the next
+        self._steering = steering.after(story)
         self._ahead: deque[_Frame] = deque()  # drawn, and not yet handed out
         self._shown: list[_Frame] = []  # and not yet saved
         self._key = ""  # that those ahead were drawn for
@@ -68,7 +67,8 @@ class LiveScene:
         if self._events and not (self._turn_event and len(self._shown) < spec.new_frames):
             self.save()
             self._ahead.clear()
-            self._standing = self._turn_event = self._events.popleft()
+            self._turn_event = self._events.popleft()
+            self._steering = replace(self._steering, event=self._turn_event)
         is_landing = self._key == "jump" and key == WAIT
         if not self._ahead or (key != self._key and not is_landing):
             self._ahead, self._key = deque(self._drawn(key)), key
@@ -110,7 +110,7 @@ class LiveScene:
         world, seed = self._world, derived_seed(self._story.head, len(self._shown))
         later = WAIT if key in ("", "jump") else key  # one press is one jump
         track = (key or WAIT, *[later] * (world.spec.new_frames - 1))
-        steering = Steering(self._control, track if key else (), self._standing)
+        steering = replace(self._steering, keys=track if key else ())
         drawn = continue_clip(
             world, self._context, self._conditions, steering, seed, self._draw, self._runtime
         )

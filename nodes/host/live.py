@@ -8,11 +8,13 @@ from queue import SimpleQueue
 from threading import Event
 
 import torch
+from comfy.model_patcher import ModelPatcher
 from PIL import Image
 from server import PromptServer
 
 from ...animegamer_core.errors import AnimeGamerError, quoted
 from ...animegamer_core.media.pictures import Pixels
+from ...animegamer_core.play.continuing import Steering
 from ...animegamer_core.play.decode import Conditions, Drawn
 from ...animegamer_core.play.live import LiveScene, live_route
 from ...animegamer_core.story.keys import KEYS
@@ -67,7 +69,14 @@ def add_routes() -> None:
     routing.add_json("live", Input, _hear)
 
 
-def play(hosted: HostedWorld, story: Story, control: Control, name: str) -> None:
+def play(
+    hosted: HostedWorld,
+    model: ModelPatcher | None,
+    story: Story,
+    control: Control,
+    strength: float,
+    name: str,
+) -> None:
     if not (player := _players.get(name)):
         raise AnimeGamerError("No one is playing. Press Live in the Play panel.")
     released.add_encoders(hosted)
@@ -75,7 +84,7 @@ def play(hosted: HostedWorld, story: Story, control: Control, name: str) -> None
     world, route = hosted.world, live_route(hosted.world)
 
     def draw(conditions: Conditions, seed: int) -> Drawn:
-        return draw_with_patches(hosted, None, conditions, seed, route)
+        return draw_with_patches(hosted, model, conditions, seed, route)
 
     def tell(**news: object) -> None:
         saved = [
@@ -85,7 +94,8 @@ def play(hosted: HostedWorld, story: Story, control: Control, name: str) -> None
         server = PromptServer.instance
         server.send_sync(EVENT, {"player": name, "saved": saved, **news}, server.client_id)
 
-    scene, runs_out, slowest = LiveScene(world, story, control, draw, hosted), 0.0, 0.0
+    scene = LiveScene(world, story, Steering(control, strength=strength), draw, hosted)
+    runs_out = slowest = 0.0
     tell(keys=control.about.keys, events=control.about.events, fps=world.spec.fps)
     # The browser needs a core, and torch's threads all wait for whichever one it has taken.
     torch.set_num_threads(max((threads := torch.get_num_threads()) - 1, 1))

@@ -10,7 +10,7 @@ from animegamer_core.media.video import read_video
 from animegamer_core.starter.costumes import CAST
 from animegamer_core.starter.tracker import locate, setting_of
 from animegamer_core.story.story import Story
-from tests.host.graphs import changed, loop, one_turn, ours
+from tests.host.graphs import changed, loop, node, one_turn, ours, patched
 from tests.host.panel import Panel
 from tests.lines import WAVE
 
@@ -129,3 +129,37 @@ def test_a_scene_is_played_live_by_keyboard(comfy, host, name):
     panel.shows("wave", *["locked"] * (len(turns) - 1), "dance · day town, continues")
     panel.photograph("continue")
     assert len(takes(host, name)[-1]) == 6
+
+
+def open_desk(comfy, graph):
+    comfy.page.evaluate("graph => app.loadApiJson(graph, 'live')", graph)
+    panel = Panel(comfy)
+    assert comfy.run() == "ok"
+    panel.shows("wave")
+    return panel
+
+
+def test_live_play_takes_the_workflows_model_and_strength(comfy, host, name):
+    settings = {"reuse_threshold": 0.0, "start_percent": 0.0, "end_percent": 1.0, "verbose": False}
+    graph = controlled(loop(name, [WAVE], quality="auto"), "decode", strength=0.0)
+    panel = open_desk(comfy, patched(graph, "EasyCache", **settings))
+    log = host.base / "log.txt"
+    cached = log.read_text("utf-8").count("EasyCache - skipped")
+    panel.button("Live").click()
+    panel.page.keyboard.down("ArrowUp")
+    wait_until(panel, lambda _: len(Story.open(host.story_folder(name), "latest").turns()) > 1)
+    panel.page.keyboard.press("Escape")
+    expect(panel.button("Live")).to_be_visible()
+    assert "up x" in Story.open(host.story_folder(name), "latest").turns()[1].fields["keys"]
+    assert max(mira(frame).lift for frame in takes(host, name)[1][:12]) < 8
+    assert log.read_text("utf-8").count("EasyCache - skipped") > cached
+
+
+def test_live_play_explains_a_strength_that_only_the_loop_can_work_out(comfy, name):
+    graph = controlled(loop(name, [WAVE], quality="auto"), "decode", strength=["fade", 0])
+    graph["fade"] = node(
+        "ComfyMathExpression", expression="1 / (a + 1)", **{"values.a": ["open", 3]}
+    )
+    panel = open_desk(comfy, graph)
+    panel.button("Live").click()
+    expect(panel.root.get_by_role("alert")).to_contain_text("its strength turn by turn")

@@ -89,7 +89,9 @@ def test_an_export_joins_a_continuation_with_no_frame_twice(command, starter, tm
 def test_live_play_answers_a_new_key_at_once_and_saves_what_it_showed(starter, runtime, tmp_path):
     (played,) = play_script(starter, Story(tmp_path), (Line(WAVE),), Settings(), runtime)
     draw = drawing_with(starter, live_route(starter), runtime)
-    scene = LiveScene(starter, Story(tmp_path, played.turn.id), own_control(starter), draw, runtime)
+    scene = LiveScene(
+        starter, Story(tmp_path, played.turn.id), Steering(own_control(starter)), draw, runtime
+    )
     shown = [scene.advance(key) for key in ("up", "down", "jump", "", *[""] * 7)]
     scene.save_if_due()
     lifts = [locate(frame, CAST["Mira"], "red").at.lift for frame in np.concatenate(shown[:4])]

@@ -100,6 +100,8 @@ export class Live {
         story: ["panel_story", 0],
         world: link(["DecodeShot", "ContinueShot"], "world"),
         control: link(["ApplyControl"], "control"),
+        model: link(["DecodeShot", "ContinueShot"], "model"),
+        strength: link(["ApplyControl"], "strength"),
         player: this.#player,
       }),
     }));
