@@ -47,7 +47,7 @@ def test_the_policy_learns_what_it_is_rewarded_for_on_any_denoiser(step_cost, fe
         return SIGNAL[timesteps, None] * noisy
 
     def appraise(samples):
-        return samples.std(1), samples
+        return -(samples.std(1) - 1).abs(), samples
 
     def problem():
         return Problem(denoise, lambda: torch.randn(4 * GROUP, 256), appraise)

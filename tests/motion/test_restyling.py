@@ -1,0 +1,64 @@
+from dataclasses import replace
+from random import Random
+
+import pytest
+import torch
+from scipy.spatial.transform import Rotation
+
+from animegamer_core.play.moving import Request
+from animegamer_core.skeleton.anatomy import anatomy_of
+from animegamer_core.skeleton.features import HEIGHT, body_in
+from animegamer_core.training.motion.library import Clip
+from animegamer_core.training.motion.restyling import Restyler
+from animegamer_core.training.motion.windows import Windows
+
+FRAMES = 24
+
+
+def leaning(motion):
+    """At the waist and the thighs, which lifts the feet."""
+    rotations, thighs = (
+        motion.rotations.clone(),
+        [leg[0] for leg in anatomy_of(motion.skeleton).legs],
+    )
+    joints = [motion.skeleton.names.index("Spine"), *thighs]
+    rotations[:, joints] @= torch.tensor(Rotation.from_euler("z", 0.5).as_matrix()).float()
+    return replace(motion, rotations=rotations)
+
+
+def window_of(clip):
+    return Windows([clip], FRAMES, (1.0,)).middles()[0]
+
+
+def body(window):
+    return body_in(window.features[None], window.clip.motion.skeleton)[0]
+
+
+def floor(window):
+    soles = body(window)[:, anatomy_of(window.clip.motion.skeleton).soles]
+    return window.features[:, HEIGHT] + soles[..., 1].amin(1)
+
+
+@pytest.fixture(scope="module")
+def clips(mover, walk):
+    """Only the walk was recorded leaning."""
+    wave = mover.move(Request("wave both hands", seconds=2), seed=0)
+    return [
+        Clip("walk", "plain", walk),
+        Clip("walk", "leaning", leaning(walk)),
+        Clip("wave", "plain", wave),
+    ]
+
+
+def test_a_made_up_pair_takes_the_styles_posture_and_stays_on_its_feet(clips):
+    wave = clips[2].motion
+    made_up = Restyler(clips, FRAMES).restyled(window_of(clips[2]), Random(0))
+    assert (made_up.clip.action, made_up.clip.style) == ("wave", "leaning")
+    plain, true = window_of(clips[2]), window_of(Clip("wave", "leaning", leaning(wave)))
+    assert (body(made_up) - body(true)).norm() < 0.4 * (body(plain) - body(true)).norm()
+    torch.testing.assert_close(floor(made_up), floor(plain))
+
+
+def test_an_action_that_has_every_style_is_left_alone(clips):
+    window = window_of(clips[0])
+    assert Restyler(clips, FRAMES).restyled(window, Random(0)) is window
