@@ -92,6 +92,15 @@ def wait_until(panel, shows):
     raise AssertionError("It never showed.")
 
 
+def stop_playing(panel, folder):
+    """Gives the story's turns, once the script has taken in those that were played."""
+    panel.page.keyboard.press("Escape")
+    expect(panel.button("Live")).to_be_visible()
+    expect(panel.cards.nth(1)).to_be_visible()
+    wait_until(panel, lambda _: len(Story.open(folder, "latest").turns()) > 1)
+    return Story.open(folder, "latest").turns()
+
+
 def test_a_scene_is_played_live_by_keyboard(comfy, host, name):
     comfy.open_template("AnimeGamer 6 - Storyboard desk")
     panel = Panel(comfy)
@@ -113,10 +122,7 @@ def test_a_scene_is_played_live_by_keyboard(comfy, host, name):
         expect(panel.root).to_contain_text(shown)
     wait_until(panel, lambda frame: setting_of(frame).time == "night")
     panel.photograph("live")
-    keyboard.press("Escape")
-    expect(panel.button("Live")).to_be_visible()
-
-    turns = Story.open(host.story_folder(name), "latest").turns()
+    turns = stop_playing(panel, host.story_folder(name))
     panel.shows("wave", *["continues, locked"] * (len(turns) - 1))
     assert "right x" in " ".join(turn.fields.get("keys", "") for turn in turns)
     assert "nightfall" in [turn.fields.get("event") for turn in turns]
@@ -148,9 +154,7 @@ def test_live_play_takes_the_workflows_model_and_strength(comfy, host, name):
     panel.button("Live").click()
     panel.page.keyboard.down("ArrowUp")
     wait_until(panel, lambda _: len(Story.open(host.story_folder(name), "latest").turns()) > 1)
-    panel.page.keyboard.press("Escape")
-    expect(panel.button("Live")).to_be_visible()
-    assert "up x" in Story.open(host.story_folder(name), "latest").turns()[1].fields["keys"]
+    assert "up x" in stop_playing(panel, host.story_folder(name))[1].fields["keys"]
     assert max(mira(frame).lift for frame in takes(host, name)[1][:12]) < 8
     assert log.read_text("utf-8").count("EasyCache - skipped") > cached
 
@@ -163,3 +167,17 @@ def test_live_play_explains_a_strength_that_only_the_loop_can_work_out(comfy, na
     panel = open_desk(comfy, graph)
     panel.button("Live").click()
     expect(panel.root.get_by_role("alert")).to_contain_text("its strength turn by turn")
+
+
+def test_live_play_can_be_stopped_while_it_waits_in_the_queue(comfy, host, name):
+    panel = open_desk(comfy, loop(name, [WAVE], quality="auto"))
+    host.post("/prompt", json={"prompt": loop(f"{name} ahead", [WAVE] * 100)})
+    try:
+        panel.button("Live").click()
+        expect(panel.root).to_contain_text("Waiting for ComfyUI")
+        panel.page.keyboard.press("Escape")
+        expect(panel.button("Live")).to_be_visible()
+        queue = host.get("/queue").json()
+        assert (len(queue["queue_running"]), queue["queue_pending"]) == (1, [])
+    finally:
+        host.post("/interrupt")

@@ -16,6 +16,8 @@ const HINT = "Arrows or WASD move, Space jumps, Enter types an event, and Escape
 export class Live {
   #desk;
   #player = null; // set while playing
+  #prompt = null;
+  #stopped = false;
   #held = [];
   #frames = [];
   #saved = [];
@@ -71,12 +73,16 @@ export class Live {
   }
 
   stop() {
-    if (this.playing) this.#send({ stop: true });
+    if (!this.playing) return;
+    this.#stopped = true;
+    this.#send();
+    if (this.#prompt) api.deleteItem("queue", this.#prompt); // if it is still waiting there
   }
 
   #toggle() {
     if (this.playing) return this.stop();
     this.#player = Math.random().toString(36).slice(2);
+    [this.#prompt, this.#stopped] = [null, false];
     this.#hint.textContent = "Waiting for ComfyUI";
     this.screen.width = 0;
     this.#desk.select(Infinity);
@@ -95,7 +101,7 @@ export class Live {
   async #play() {
     const { wiring, board } = this.#desk;
     await this.#send();
-    const id = await wiring.queueAside(board.head, (link) => ({
+    this.#prompt = await wiring.queueAside(board.head, (link) => ({
       panel_live: promptNode("LivePlay", {
         story: ["panel_story", 0],
         world: link(["DecodeShot", "ContinueShot"], "world"),
@@ -105,7 +111,8 @@ export class Live {
         player: this.#player,
       }),
     }));
-    const { failure } = await outcomeOf(id);
+    if (this.#stopped) this.stop();
+    const { failure } = await outcomeOf(this.#prompt);
     if (failure) throw new Error(failure.exception_message.trim());
   }
 
@@ -168,7 +175,8 @@ export class Live {
 
   /** In order, or a key's release could overtake its press. */
   #send(more = {}) {
-    const body = { player: this.#player, key: this.#held.at(-1) ?? "", ...more };
+    const key = this.#held.at(-1) ?? "";
+    const body = { player: this.#player, key, stop: this.#stopped, ...more };
     const explain = (error) => (this.#hint.textContent = error.message);
     return (this.#sending = this.#sending.then(() => ask("live", body)).catch(explain));
   }
