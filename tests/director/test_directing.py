@@ -87,6 +87,11 @@ def test_effort_tires_and_sleep_restores(model):
         ("he talks to her there", "Tomo and Kiko / talk / night town"),
         ("the girl in the hat flies", "Yuki / fly / night town"),
         ("Tomo watches as Mira with a red scarf jumps", "Mira with red scarf / jump / night town"),
+        ("he stops and waves", "Tomo / wave / night town"),
+        ("he stops to eat", "Tomo / eat / night town"),
+        ("she does not stop dancing", "Kiko / dance / night town"),
+        ("he stops running", "Tomo / walk / night town"),
+        ('Kiko waves and says "What a day on the beach!"', "Kiko / wave / night town"),
         ("Kiko's asleep", "Kiko / sleep / night town"),
         ("Character: Yuki; Motion: wave; Background: beach.", "Yuki / wave / day beach"),
     ],
@@ -238,3 +243,10 @@ def test_a_partial_form_goes_on_from_the_sentence_before_it(command, tmp_path):
         "Character: Tomo; Motion: dance; Background: day town.",
         "Character: Tomo; Motion: dance; Background: night beach.",
     ]
+
+
+def test_keys_on_a_cut_are_remarked_on(command, tmp_path):
+    lines = "Mira walks in the town; Keys: right x6", "Continue; Keys: right x6"
+    (script := tmp_path / "script.txt").write_text("\n".join(lines))
+    (remark,) = command("check", script)["remarks"]
+    assert remark.startswith("Line 1: its keys and event do nothing")

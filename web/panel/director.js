@@ -7,6 +7,16 @@ import { partsOf } from "./words.js";
 
 const SAVED = "AnimeGamer.director";
 const AUTOPLAY = "Life goes on";
+const GOES_ON = /^continue[ .!…]*$/i;
+const SPEECH = /["“「]([^"”」]+)["”」]/g;
+
+/** The field for what a command quotes, unless it is all a quotation or has its own dialogue. */
+function dialogueIn(command, fields) {
+  const spoken = [...command.matchAll(SPEECH)].map(([, words]) => words).join("\n");
+  const wanted =
+    spoken && command.replace(SPEECH, "").trim() && !/dialog(ue)?\s*[:：]/i.test(fields);
+  return wanted ? `; Dialogue = ${JSON.stringify(spoken)}` : "";
+}
 
 /**
  * The switch that has a director read what is typed. The script gets the instruction that it
@@ -77,6 +87,7 @@ export class DirectorSwitch {
     if (this.#inLoop || !this.wanted || isProse) return { line: typed };
     const [, command, fields] =
       /^(.*?)((?:[;；]\s*(?!(?:character|motion|background):)[\w ]+[:：].*)?)$/is.exec(typed);
+    if (this.#desk.request.world !== null && GOES_ON.test(command)) return { line: typed };
     const before = this.#desk.board.cards[index - 1];
     const from = before ? (before.state === "saved" ? before.turn.id : "latest") : "start";
     const { wiring, request } = this.#desk;
@@ -94,8 +105,10 @@ export class DirectorSwitch {
     }));
     this.#desk.tell("The director is reading…");
     const made = (this.#last = await this.#answer(id).finally(() => this.#desk.tell("")));
-    if (request.world !== null)
-      return { line: made.instruction.replace(/\.$/, "") + fields, remark: made.remark };
+    if (request.world !== null) {
+      const line = made.instruction.replace(/\.$/, "") + fields + dialogueIn(command, fields);
+      return { line, remark: made.remark };
+    }
     // Another model reads the prose. The place is kept beside it, for "there" and for Start Frame.
     this.#last = { ...made, instruction: made.prose };
     const place = JSON.stringify(partsOf(made.instruction)[2]);

@@ -114,11 +114,7 @@ class _Reading:
 
     def _action(self) -> tuple[str, Token | None]:
         actions = list(self._known.actions)
-        verbs = [
-            verb
-            for verb in verbs_in(self._tokens)
-            if not any(NEGATION.fullmatch(w) or w.startswith("stop") for w in verb.follows)
-        ]
+        verbs = [verb for verb in verbs_in(self._tokens) if not _is_refused(verb)]
         if verbs:
             return verbs[-1].word, verbs[-1]
         refused = {verb.word for verb in verbs_in(self._tokens)}
@@ -160,6 +156,13 @@ class _Reading:
         if manner and self._model and len(adverbs) == MOTION_LEVELS:
             return adverbs[questions.level_of(self._model, f"move {manner}") - 1]
         return before if AGAIN.search(self._command) else ""
+
+
+def _is_refused(verb: Token) -> bool:
+    """As in "won't run" and "stops running", but not "stops to eat" or "won't stop running"."""
+    negated = any(map(NEGATION.fullmatch, verb.follows))
+    stopped = verb.follows[-1].startswith("stop") and verb.text.casefold().endswith("ing")
+    return negated != stopped
 
 
 def _respelt(command: str, words: ClosedWords, model: LanguageModel) -> str:

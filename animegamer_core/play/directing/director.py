@@ -10,6 +10,7 @@ from ...files import digest
 from ...story.direction import AUTOPLAY, Direction, is_autoplay
 from ...story.instruction import Instruction, has_parts, parse_instruction, split_parts, tidy
 from ...story.lists.said import Said
+from ...story.lists.typed import SPEECH
 from ...story.script import LEVEL_FIELD
 from ...story.stats import DEFAULT_MOTION, MOTION_LEVELS, Changes
 from ...story.story import Story
@@ -67,6 +68,8 @@ class Director:
             moves = autoplay_moves(self.stage, memory, self.model, Random(seed))
             turns = (self.read_words(memory, move) for move in moves)
             return next((turn for turn in turns if not repeats(turn, memory)), None) or memory.last
+        if self.stage.vocabulary and not has_parts(text):
+            text = SPEECH.sub("", text).strip() or text  # "Good night!" must not bring the night
         return self.stage.as_written(text) or self.read_words(memory, _as_sentence(text))
 
     def read_words(self, memory: Memory, text: str) -> Said:

@@ -7,21 +7,17 @@ from dataclasses import replace
 from ...errors import AnimeGamerError, on_line, quoted
 from ..instruction import PARTS, Instruction, has_parts, parse_cast, parse_instruction
 from ..keys import parse_keys
-from ..script import LEVEL_FIELD, Line, steering_in
+from ..script import CONTINUE, LEVEL_FIELD, Line, steering_in
 from ..vocabulary import Lexicon
 from .closed_words import ClosedWords, with_level
 from .draft import Draft
 from .open_words import open_sentence, split_open, stars
 from .said import Said
 from .scenes import cut_into_shots, people
-from .typed import goes_on
+from .typed import SPEECH, goes_on
 
 # Beside a free prompt, a row's parts are kept as these fields.
 PART_FIELDS = {"character": "cast", "background": "location", "time": "time"}
-
-_SPEECH = re.compile(
-    r'(?:,? (?:and )?(?:says|said|shouts|asks|whispers)[,:]?)? ?["“「]([^"”」]+)["”」]'
-)
 
 
 class Reader:
@@ -61,6 +57,8 @@ class Reader:
         fields = dict(draft.fields)
         seed, lock = fields.pop("seed", None), fields.pop("lock", None)
         parse_keys(steering_in(fields).get("keys", ""))  # refused now, before anything is drawn
+        if not steering_in(fields) and (fields.get("keys") or fields.get("event")):
+            self._remark(draft, f"its keys and event do nothing without 'Transition: {CONTINUE}'")
         if self._lexicon and goes_on(draft.text):
             draft = replace(draft, kind="form", text="")
         prompt = None if self._lexicon else self._prompt(draft, fields)
@@ -101,10 +99,10 @@ class Reader:
     def _instruction(self, draft: Draft, fields: dict[str, str]) -> tuple[str, tuple[str, ...]]:
         if self._lexicon and not draft.text and draft.kind == "row" and "prompt" in fields:
             draft = replace(draft, text=fields["prompt"])
-        if self._lexicon and "dialogue" not in fields and (spoken := _SPEECH.findall(draft.text)):
+        if self._lexicon and "dialogue" not in fields and (spoken := SPEECH.findall(draft.text)):
             fields["dialogue"] = "\n".join(spoken)
         # What someone says must not move them: "Good night!"
-        draft = replace(draft, text=_SPEECH.sub("", draft.text)) if self._lexicon else draft
+        draft = replace(draft, text=SPEECH.sub("", draft.text)) if self._lexicon else draft
         closed = self._closed
         if draft.kind == "form":
             said = self._form(draft.parts)

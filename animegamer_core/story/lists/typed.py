@@ -16,6 +16,9 @@ USUAL_FIELDS = (
 )
 PROSE_FIELDS = ("dialogue", "notes")
 MAX_LINE = 20_000
+SPEECH = re.compile(
+    r'(?:,? (?:and )?(?:says|said|shouts|asks|whispers)[,:]?)? ?["“「]([^"”」]+)["”」]'
+)
 
 _SPELLINGS = {"dialog": "dialogue", "note": "notes"}
 _PART_SPELLINGS = {
