@@ -19,6 +19,10 @@ def run(options: Namespace) -> Report:
     path, suffix = options.to.absolute(), options.to.suffix.casefold()
     if suffix not in (".bvh", ".mp4", ".gif"):
         raise AnimeGamerError(f"Can't write {path.name}. End its name in .bvh, .mp4 or .gif.")
+    if not (options.text.strip() or options.emotion or options.reference):
+        raise AnimeGamerError(
+            "Say what the motion is, such as 'a tired walk', or give --reference."
+        )
     start, reference = (each and read_bvh(each) for each in (options.start, options.reference))
     request = Request(
         options.text,

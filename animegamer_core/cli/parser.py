@@ -151,7 +151,7 @@ def _motion_model(parser: Parser, sampled: bool = True) -> None:
 
 def _motion(parser: Parser) -> None:
     add = parser.add_argument
-    add("text", help="such as 'a tired walk'")
+    add("text", nargs="?", default="", help="such as 'a tired walk'; a reference needs none")
     add("--to", type=Path, required=True, help="a .bvh, .mp4 or .gif file")
     add("--seed", type=_number(0, 2**64 - 1), default=0, help="default: 0")
     add("--seconds", type=float, default=4, help="default: 4")

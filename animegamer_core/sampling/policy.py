@@ -6,6 +6,7 @@ serves any denoiser.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 import torch
 from torch import Tensor, nn
@@ -43,7 +44,7 @@ class Even:
 
     steps: float
     guidance: float
-    temperature: float = 1.0  # scales its noise
+    temperature: float = 1.0  # scales all noise but the first, as a policy's does
 
     def schedule(self) -> list[Step]:
         timesteps = torch.linspace(TIMESTEPS - 1, 0, round(self.steps) + 1)[:-1].long()
@@ -78,7 +79,8 @@ def sample(sampler: Sampler, denoise: DenoiseEach, noise: Noise) -> tuple[Tensor
         timesteps, guidance = (torch.full(rows.shape, n) for n in (step.timestep, step.guidance))
         return denoise(noisy, timesteps, guidance, rows)
 
-    return solve(together, sampler.schedule(), lambda: sampler.temperature * noise()), sampler
+    scales = chain([1.0], repeat(sampler.temperature))
+    return solve(together, sampler.schedule(), lambda: next(scales) * noise()), sampler
 
 
 def _guidance(actions: Tensor) -> Tensor:

@@ -125,6 +125,9 @@ def test_the_command_writes_each_format(command, tmp_path):
     assert len(read_bvh(tmp_path / "bow.bvh")) == len(read_video(tmp_path / "bow.mp4")) == 120
     assert "CC BY-NC" in (tmp_path / "bow licence.txt").read_text()
     assert Image.open(tmp_path / "bow.gif").n_frames > 50
+    cleaned = command("motion", "--reference", tmp_path / "bow.bvh", "--to", tmp_path / "new.bvh")
+    assert cleaned["frames"] == made["frames"]
+    assert "Say what the motion is" in command("motion", "--to", tmp_path / "new.bvh")
     assert "End its name in" in command("motion", "bow", "--to", tmp_path / "bow.fbx")
     assert "0 to 8" in command("motion", "run", "--speed", "nan", "--to", tmp_path / "run.bvh")
     assert BUILT_IN.stat().st_size <= 15 * 10**6
