@@ -1,7 +1,7 @@
 """A diffusion transformer over a few seconds of skeletal motion. It predicts the clean motion."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import torch
@@ -35,11 +35,6 @@ class Wish:
     speed: Tensor  # [batch, 1], in metres a second; -1 for any
     hint: Tensor  # [batch, frames, features]: a starting pose, a rough motion, or both
     trust: Tensor  # [batch, frames, 1]
-
-    def branches(self) -> "Wish":
-        """For guidance: as it is, without its text, and without its style."""
-        lacking = replace(self, text=self.text * 0), replace(self, style=self.style * 0)
-        return Wish.joined([self, *lacking])
 
     @staticmethod
     def joined(wishes: list["Wish"]) -> "Wish":

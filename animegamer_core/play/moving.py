@@ -27,7 +27,7 @@ from .motion_words import MotionWords
 
 MAX_SECONDS, MAX_SPEED = 60, 8
 OUTPUT_FPS = 30
-USUAL, STYLE_GUIDANCE = Even(steps=10, guidance=3.0), 0.4
+USUAL = Even(steps=10, guidance=1.5)  # more guidance makes the body shake
 LEVEL_TEMPOS = (0.7, 0.85, 1.0, 1.2, 1.45)
 
 _CARRIED = 3  # frames from one window into the next, so that it knows how the body was moving
@@ -103,13 +103,11 @@ class Mover:
     def denoiser(self, wish: Wish) -> DenoiseEach:
         def denoise(noisy: Tensor, timesteps: Tensor, guidance: Tensor, rows: Tensor) -> Tensor:
             theirs = Wish(*(each[rows] for each in vars(wish).values()))
-            output = self.model.network(
-                noisy.repeat(3, 1, 1), timesteps.repeat(3), theirs.branches()
-            )
-            whole, textless, styleless = output.chunk(3)
-            # Guided apart, since a style pulls towards the actions that it was seen with.
-            guided: Tensor = textless.lerp(whole, guidance[:, None, None])
-            return guided.add(whole - styleless, alpha=STYLE_GUIDANCE)
+            # The style is left unguided, since it pulls towards the actions that it was seen with.
+            both = Wish.joined([theirs, replace(theirs, text=theirs.text * 0)])
+            output: Tensor = self.model.network(noisy.repeat(2, 1, 1), timesteps.repeat(2), both)
+            whole, textless = output.chunk(2)
+            return textless.lerp(whole, guidance[:, None, None])
 
         return denoise
 
