@@ -18,6 +18,11 @@ def host_hub(reference):
         hub.shutdown()
 
 
+@pytest.fixture(autouse=True)
+def only_this_tests_downloads(host_hub):
+    host_hub.served.clear()
+
+
 @pytest.fixture(scope="package")
 def host(tmp_path_factory, tiny_world, host_hub):
     server = Host(tmp_path_factory.mktemp("host") / "我的 ComfyUI", host_hub.url)

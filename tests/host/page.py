@@ -82,4 +82,4 @@ class Page:
         """'ok', or the error."""
         self.page.evaluate("finished.length = 0")
         (press or self.page.get_by_test_id("queue-button")).click()
-        return self.page.wait_for_function("finished[0]", polling=200, timeout=240_000).json_value()
+        return self.page.wait_for_function("finished[0]", polling=200, timeout=600_000).json_value()

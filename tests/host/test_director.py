@@ -62,7 +62,7 @@ def test_the_panels_switch_asks_before_it_downloads_and_then_directs(
     panel.root.get_by_role("switch", name="Director").check()
     panel.type("kiko wlaks on the baech; Dialogue: Hi!")
     expect(panel.dialog).to_contain_text(DEFAULT_MODEL)
-    assert "model.safetensors" not in host_hub.weights_served()
+    assert host_hub.weights_served() == []
     panel.answer("Agree and download")
     panel.shows("Kiko · walk · day beach, with dialogue")
 
@@ -83,4 +83,3 @@ def test_the_panels_switch_asks_before_it_downloads_and_then_directs(
     panel.type("Continue; Keys: right x6")
     panel.shows("walk", "eat", "Turn 3", "Tomo", "continues")
     panel.root.get_by_role("switch", name="Director").uncheck()
-    host_hub.served.clear()
