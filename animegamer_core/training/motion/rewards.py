@@ -12,7 +12,7 @@ from .critics import Critic, looped
 from .library import Library
 from .windows import Windows
 
-REWARD = Reward(variety=0.5, step_cost=0.01)
+REWARD = Reward(variety=2.0, step_cost=0.01)
 _PROMPTS, _REAL_EXAMPLES = 6, 1000
 
 
@@ -36,7 +36,8 @@ class MotionProblems:
             verdict = self._critic(mover.model.network.restored(samples))
             astray = torch.cdist(verdict.looks, self._real).amin(1) / self._unit
             belief = verdict.actions[range(len(pairs)), actions].exp()
-            return belief * (-astray).exp(), verdict.looks / self._unit
+            # The critic can't tell takes apart that differ in timing, so variety is of the frames.
+            return belief * (-astray).exp(), samples.flatten(1) / samples[0].numel() ** 0.5
 
         denoise = mover.denoiser(Wish.joined([mover.wish(*pair) for pair in pairs]))
         return Problem(
