@@ -37,7 +37,7 @@ POSES = (
     "a happy bow",
     "a childish dash",
     "wave both hands",
-    "dance",
+    "kick",
 )
 STORY = """Mira with a red scarf waves in the town; Dialogue: Good morning!
 Mira talks with Tomo in the meadow; Dialogue: Race you to the sea?
@@ -116,6 +116,7 @@ def footage_thumbnail(comfy: Page, host: Host, name: str) -> None:
 
 
 def panel_pictures(comfy: Page, scratch: Path) -> None:
+    comfy.open_template("AnimeGamer 6 - Storyboard desk")
     panel, page = Panel(comfy), comfy.page
     panel.start_story("The red scarf")
     comfy.set("Script", "text", STORY)
@@ -157,7 +158,7 @@ def panel_pictures(comfy: Page, scratch: Path) -> None:
 
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
-    expect.set_options(timeout=120_000)  # six turns at reference quality
+    expect.set_options(timeout=300_000)  # six turns at reference quality
     with TemporaryDirectory() as scratch, Hub() as hub, sync_playwright() as playwright:
         host = Host(Path(scratch, "host"), hub.url)
         snapshot_download(
