@@ -131,14 +131,10 @@ def panel_pictures(comfy: Page, scratch: Path) -> None:
         ["pdftoppm", "-png", "-singlefile", "-r", "90", pdf, IMAGES / "storyboard"], check=True
     )
 
-    page.set_viewport_size({"width": 1600, "height": 660})
-    page.locator(".p-splitter-gutter").first.hover()
-    page.mouse.down()
-    page.mouse.move(1030, 400, steps=5)
-    page.mouse.up()
+    panel.widen(height=690)
     panel.box.fill("Tomo ")
     page.wait_for_timeout(1000)
-    page.screenshot(path=IMAGES / "panel.png", clip={"x": 0, "y": 38, "width": 1024, "height": 622})
+    page.screenshot(path=IMAGES / "panel.png", clip={"x": 0, "y": 38, "width": 1024, "height": 652})
 
     panel.box.fill("")
     frames = []

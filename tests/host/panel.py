@@ -34,6 +34,14 @@ class Panel:
         # Drawn in software, the nodes and their clips would take a core from the server.
         self.page.evaluate("app.canvas.ds.offset = [9000, 0], app.canvas.setDirty(true, true)")
 
+    def widen(self, height):
+        """To its two-column layout, in a window this high."""
+        self.page.set_viewport_size({"width": 1600, "height": height})
+        self.page.locator(".p-splitter-gutter").first.hover()
+        self.page.mouse.down()
+        self.page.mouse.move(1030, 400, steps=5)
+        self.page.mouse.up()
+
     def type(self, text):
         self.box.fill(text)
         self.box.press("Enter")

@@ -213,3 +213,15 @@ def test_nothing_that_was_typed_is_lost(panel):
     expect(panel.cards).to_have_count(4)
     assert panel.comfy.get("Script", "text") == whole
     assert "Duration: 2" in whole
+
+
+def test_in_a_low_window_the_picture_leaves_the_filmstrip_clear(browser, host, name):
+    panel = Panel(Page(browser, host))
+    panel.start_story(name)
+    panel.type(WAVE)
+    panel.shows("wave")
+    panel.widen(height=600)
+    expect(panel.root.locator(".animegamer-table")).to_have_css("display", "grid")
+    stage, card = panel.root.locator(".animegamer-stage").bounding_box(), panel.cards.bounding_box()
+    panel.page.close()
+    assert stage["y"] + stage["height"] <= card["y"]
