@@ -5,6 +5,7 @@ import logging
 from comfy_api.latest import ComfyExtension, io
 
 from ..animegamer_core.errors import AnimeGamerError
+from .bvh import LoadBvh, SaveBvh
 from .cast import ApplyCast, CastRegions
 from .character_card import LoadCharacterCard
 from .characters import LoadCharacter
@@ -19,7 +20,7 @@ from .layouts import LayoutNode
 from .life import Autoplay, LifeRules
 from .loop import replaced_files
 from .loops import LoopClose, LoopOpen
-from .motion import GenerateMotion, LoadBvh, RenderPose, SaveBvh
+from .motion import GenerateMotion, RenderPose
 from .panel_director import PanelDirector
 from .prompts import WriteShotPrompt
 from .reference_picture import ReferencePicture

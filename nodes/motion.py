@@ -1,4 +1,4 @@
-"""Nodes that make, read, write and draw skeletal motion."""
+"""Nodes that make and draw skeletal motion."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -7,22 +7,19 @@ import torch
 from comfy_api.latest import io
 
 from ..animegamer_core.errors import AnimeGamerError
-from ..animegamer_core.files import fingerprint, format_size
-from ..animegamer_core.new_files import reserved_path
+from ..animegamer_core.files import format_size
 from ..animegamer_core.play.motion_generation import (
     MAX_SECONDS,
     MAX_SPEED,
     MotionGenerator,
     MotionRequest,
 )
-from ..animegamer_core.skeleton.bvh import read_bvh, write_bvh
 from ..animegamer_core.skeleton.motion import Motion
 from ..animegamer_core.skeleton.openpose import Camera, as_openpose, draw_poses, keypoints
 from ..animegamer_core.story.stats import DEFAULT_MOTION_LEVEL
 from ..animegamer_core.weights.motion import BUILT_IN_MOTION_MODEL, MotionModel
 from ..animegamer_core.weights.sentence_encoder import SENTENCE_ENCODER_REPO, SentenceEncoder
 from .host import folders, language_models, views
-from .host.file_prefixes import output_paths
 from .sockets import MAX_SEED, MOTION, POSE_CATEGORY
 
 _BUILT_IN_CHOICE, _MOTION_SUBFOLDER = "built in (non-commercial)", "motion"
@@ -36,11 +33,6 @@ def _load_generator(path: Path, _fingerprint: str) -> MotionGenerator:
         lambda: str(language_models.folder_of(SENTENCE_ENCODER_REPO, "sentence encoder"))
     )
     return MotionGenerator(MotionModel.open(path), encoder)
-
-
-def _motion_notes(motion: Motion, *remarks: str) -> dict[str, object]:
-    summary = f"{motion.seconds:.1f} s, {len(motion.skeleton.names)} joints"
-    return views.notes([summary, *filter(None, (*remarks, motion.credit))])
 
 
 class GenerateMotion(io.ComfyNode):
@@ -142,74 +134,8 @@ class GenerateMotion(io.ComfyNode):
         request = MotionRequest(text, seconds, emotion, speed, motion_level, start, reference)
         generator = _load_generator(path, folders.model_fingerprint(_MOTION_SUBFOLDER, model))
         motion = generator.generate(request, seed)
-        return io.NodeOutput(motion, ui=_motion_notes(motion, *generator.remarks(request, motion)))
-
-
-class LoadBvh(io.ComfyNode):
-    @classmethod
-    def define_schema(cls) -> io.Schema:
-        return io.Schema(
-            "AnimeGamerLoadBvh",
-            "Load BVH",
-            POSE_CATEGORY,
-            description="Reads a motion from Blender, Mixamo or motion capture.",
-            inputs=[
-                io.Combo.Input(
-                    "file",
-                    folders.input_names(".bvh"),
-                    tooltip="A BVH file in ComfyUI's input folder.",
-                )
-            ],
-            outputs=[
-                MOTION.Output("motion", "motion", "The motion, for Render Pose or Generate Motion.")
-            ],
-        )
-
-    @classmethod
-    def validate_inputs(cls, file: str | None = None) -> bool:
-        return True  # `execute` explains a missing file, and takes either kind of slash
-
-    @classmethod
-    def fingerprint_inputs(cls, file: str | None = None) -> str:
-        try:
-            return fingerprint(folders.input_file(file or ""))
-        # The input is linked, or the file is missing, which `execute` explains.
-        except AnimeGamerError:
-            return ""
-
-    @classmethod
-    def execute(cls, file: str) -> io.NodeOutput:
-        motion = read_bvh(folders.input_file(file))
-        return io.NodeOutput(motion, ui=_motion_notes(motion))
-
-
-class SaveBvh(io.ComfyNode):
-    @classmethod
-    def define_schema(cls) -> io.Schema:
-        return io.Schema(
-            "AnimeGamerSaveBvh",
-            "Save BVH",
-            POSE_CATEGORY,
-            description="Saves a motion for Blender, in the output folder.",
-            is_output_node=True,
-            inputs=[
-                MOTION.Input("motion", tooltip="The motion to save."),
-                io.String.Input(
-                    "filename_prefix",
-                    default="motion/take",
-                    tooltip="The start of the file's name, inside the output folder. It takes the "
-                    "tokens that Save Image takes, such as %date:yyyy-MM-dd%.",
-                ),
-            ],
-            outputs=[io.String.Output("path", "path", "Where the file was saved.")],
-        )
-
-    @classmethod
-    def execute(cls, motion: Motion, filename_prefix: str) -> io.NodeOutput:
-        with reserved_path(output_paths(filename_prefix, ".bvh")) as path:
-            write_bvh(path, motion)
         return io.NodeOutput(
-            str(path), ui=_motion_notes(motion, f"Saved as {views.output_path_text(path)}.")
+            motion, ui=views.motion_notes(motion, *generator.remarks(request, motion))
         )
 
 

@@ -9,6 +9,7 @@ from comfy_api.latest import io, ui
 from ...animegamer_core.media.takes import is_still
 from ...animegamer_core.script.instruction import instruction_summary
 from ...animegamer_core.script.shot import shot_summary
+from ...animegamer_core.skeleton.motion import Motion
 from ...animegamer_core.story.reply import COMMAND_CELL, MOVES_CELL, command_of, reply_of
 from ...animegamer_core.story.shot_takes import ShotTake
 from ...animegamer_core.story.stat_changes import stat_changes
@@ -150,6 +151,11 @@ def turn_view(story: Story, turn: Turn, label: str) -> dict[str, object]:
 
 def notes(lines: list[str]) -> dict[str, object]:
     return {"animegamer_notes": [{"lines": lines}]}
+
+
+def motion_notes(motion: Motion, *remarks: str) -> dict[str, object]:
+    summary = f"{motion.seconds:.1f} s, {len(motion.skeleton.names)} joints"
+    return notes([summary, *filter(None, (*remarks, motion.credit))])
 
 
 def output_path_text(path: Path) -> str:
