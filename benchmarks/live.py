@@ -12,11 +12,12 @@ from tempfile import TemporaryDirectory
 import torch
 from playwright.sync_api import sync_playwright
 
-from animegamer_core.play.continuation import Steering, make_draw_function
+from animegamer_core.play.continuation import make_draw_function
 from animegamer_core.play.live import LiveScene, live_plan
 from animegamer_core.play.local import LocalRuntime
 from animegamer_core.play.player import play_script
 from animegamer_core.play.settings import PlaySettings
+from animegamer_core.play.steering import Steering
 from animegamer_core.script.shot import Shot
 from animegamer_core.story.story import Story
 from animegamer_core.weights.control import bundled_control

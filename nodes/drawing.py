@@ -6,8 +6,10 @@ from torch import Tensor
 from ..animegamer_core.errors import AnimeGamerError
 from ..animegamer_core.play import decode
 from ..animegamer_core.play.conditions import DenoiserConditions, DrawnClip
-from ..animegamer_core.play.continuation import Steering, continue_clip, last_take_frames
-from ..animegamer_core.sampling.plans import MAX_GUIDANCE, SamplerOverrides
+from ..animegamer_core.play.continuation import continue_clip, last_take_frames
+from ..animegamer_core.play.quality import QUALITIES
+from ..animegamer_core.play.steering import Steering
+from ..animegamer_core.sampling.qualities import MAX_GUIDANCE, SamplerOverrides
 from ..animegamer_core.story.store import DrawingDetails
 from ..animegamer_core.story.story import Story
 from ..animegamer_core.weights.control import bundled_control
@@ -35,7 +37,7 @@ def _drawing_inputs() -> list[io.Input]:
         ),
         io.Combo.Input(
             "quality",
-            list(decode.QUALITIES),
+            list(QUALITIES),
             tooltip="How many steps the clip is drawn in: 50 for 'reference', as in AnimeGamer, 20 "
             "for 'balanced' and 8 for 'draft'. All three aim at the same take. 'auto' lets the "
             "world choose.",

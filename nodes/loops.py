@@ -6,7 +6,7 @@ from dataclasses import replace
 from comfy_api.latest import io
 
 from ..animegamer_core.errors import AnimeGamerError
-from ..animegamer_core.sampling.plans import CUSTOM_QUALITY
+from ..animegamer_core.sampling.qualities import CUSTOM_QUALITY
 from ..animegamer_core.script.shot_list import ShotList
 from ..animegamer_core.story.inputs import keep_scenario
 from ..animegamer_core.story.run import Run

@@ -4,7 +4,7 @@ from comfy_api.latest import io
 from torch import Tensor
 
 from ..animegamer_core.errors import AnimeGamerError, quoted
-from ..animegamer_core.media.pictures import match_colours
+from ..animegamer_core.media.picture_tensors import match_colours
 from ..animegamer_core.script.sheets import Sheets
 from ..animegamer_core.script.shot import Shot
 from ..animegamer_core.story.cast import REMEMBERED_TURN_COUNT, played_shots, sheets_in_turn

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from ..animegamer_core.errors import AnimeGamerError, listed, quoted
 from ..animegamer_core.media.guides import GUIDES
-from ..animegamer_core.play.continuation import Steering
+from ..animegamer_core.play.steering import Steering
 from ..animegamer_core.script.keys import KEYS, parse_keys, write_keys
 from ..animegamer_core.story.story import Story
 from ..animegamer_core.weights.control import ControlModel, bundled_control

@@ -8,7 +8,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from animegamer_core import AnimeGamerError
 from animegamer_core.play.decode import choose_plan, motion_conditions, sample_latents
-from animegamer_core.sampling.plans import PRESETS, SamplerOverrides, plan_for_quality
+from animegamer_core.sampling.plans import plan_for_quality
+from animegamer_core.sampling.qualities import PRESETS, SamplerOverrides
 from animegamer_core.sampling.schedule import training_signal
 from animegamer_core.sampling.solver import seeded_noise
 from animegamer_core.story.story import Story

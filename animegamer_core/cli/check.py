@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from ..director.director import Director
 from ..director.script_questions import AnsweredQuestion, split_questions
-from ..play.continuation import check_steering
+from ..play.steering import check_steering
 from ..prompts.remarks import sheet_remarks
 from ..prompts.shot_prompt import ShotPrompt, shot_prompt
 from ..script.families import family_named
@@ -18,7 +18,8 @@ from ..story.direction import DirectorDecision
 from ..story.facts import facts_after_shots
 from ..story.known_shots import assign_shot_ids, changes_to_story
 from ..story.story import Story
-from .options import open_control, open_director, open_sheets, open_world_with_loras
+from .directing import open_director
+from .options import open_control, open_sheets, open_world_with_loras
 from .report import Report
 
 

@@ -15,7 +15,7 @@ from ..files import explained_write_errors
 from ..new_files import earlier_file_kept
 from ..play.runtime import Runtime
 from ..play.settings import PlaySettings
-from ..sampling.plans import PRESETS
+from ..sampling.qualities import PRESETS
 from ..starter.judge import judge
 from ..starter.stories import VOCABULARY, evaluation_stories
 from ..weights.parts import DENOISER, SMALL_PART_BYTES

@@ -8,7 +8,8 @@ from ..footage.record import CONTACT_SHEET_FILE
 from ..script.shot_list import MAX_BYTES
 from ..script.text_files import read_text
 from ..story.clip_table import TABLE_FILE
-from .options import chosen_device, open_world
+from .devices import chosen_device
+from .options import open_world
 from .progress_bars import ProgressBars
 from .report import Report
 

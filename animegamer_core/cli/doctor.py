@@ -36,7 +36,8 @@ def _play_turn(diagnosis: Diagnosis, options: Namespace) -> str:
     from ..diagnostics.meter import MeteredRuntime, PartMeter
     from ..play.continuation import make_draw_function
     from ..play.decode import choose_plan
-    from .options import local_runtime, open_world
+    from .devices import local_runtime
+    from .options import open_world
 
     meter, runtime = PartMeter(diagnosis.parts), local_runtime(options)
     chosen_world = open_world(options) if diagnosis.checks["world"].ok else None

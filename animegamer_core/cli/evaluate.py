@@ -17,7 +17,7 @@ from ..evaluation.story_evaluation import Grades, accuracies, evaluate_stories
 from ..play.predict import predict_turn
 from ..play.runtime import Runtime
 from ..play.settings import PlaySettings
-from ..sampling.plans import PRESETS
+from ..sampling.qualities import PRESETS
 from ..script.vocabulary import MAX_CAST_SIZE
 from ..starter.costumes import CAST
 from ..starter.judge import judge
@@ -32,9 +32,10 @@ from ..starter.stories import VOCABULARY, evaluation_stories
 from ..story.story import Story
 from ..weights.world import World
 from .compare import compare
+from .devices import local_runtime
 from .evaluate_control import evaluate_control
 from .evaluate_motion import evaluate_motion
-from .options import local_runtime, open_world_with_loras
+from .options import open_world_with_loras
 from .report import Report
 
 _DEFAULT_TURN_COUNT, _TURNS_PER_PROBE = 320, 20

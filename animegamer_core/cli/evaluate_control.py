@@ -14,10 +14,11 @@ from ..evaluation import metrics
 from ..media.guides import GUIDES
 from ..media.pictures import Pixels
 from ..media.video import read_video
-from ..play.continuation import Steering, continue_clip, make_draw_function
+from ..play.continuation import continue_clip, make_draw_function
 from ..play.decode import choose_plan, motion_conditions, write_clip
 from ..play.predict import predict_turn
 from ..play.runtime import Runtime
+from ..play.steering import Steering
 from ..scores import checked_samples, mean_score
 from ..script.instruction import Instruction
 from ..starter.control_evaluation import ContinueClip, ControlEvaluation, ControlRequest, OpenScene

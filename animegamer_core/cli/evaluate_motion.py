@@ -6,7 +6,7 @@ from ..errors import listed
 from ..evaluation.motion_evaluation import MotionEvaluation
 from ..training.motion.library import MotionLibrary
 from ..training.motion.windows import WindowSampler
-from .options import chosen_sampler, open_motion_generator
+from .motion_options import chosen_sampler, open_motion_generator
 from .progress_bars import ProgressBars
 from .report import Report
 

@@ -10,7 +10,7 @@ from ..play.motion_generation import MotionRequest
 from ..skeleton.bvh import read_bvh, write_bvh
 from ..skeleton.features import ground_speed
 from ..skeleton.openpose import Camera, draw_poses, keypoints
-from .options import chosen_sampler, open_motion_generator
+from .motion_options import chosen_sampler, open_motion_generator
 from .report import Report
 
 _GIF_FPS = 25  # a GIF counts in hundredths of a second

@@ -4,28 +4,14 @@ import os
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
 from pathlib import Path
 
-import torch
-from accelerate import Accelerator
-
-from ..director.director import Director
-from ..director.language_model import LanguageModel
-from ..director.memory import scene_context
-from ..errors import AnimeGamerError, first_line, quoted
-from ..play.local import LocalRuntime, best_devices
-from ..play.motion_generation import DEFAULT_SAMPLER, MotionGenerator
-from ..sampling.policy import Sampler
-from ..script.people import Person
+from ..errors import AnimeGamerError, quoted
 from ..script.sheets import Sheets
 from ..script.sheets_file import SheetsFile, read_sheets_file
 from ..script.shot_list import ShotList, parse_list, read_list
 from ..weights.control import ControlModel
 from ..weights.lora.character import CHARACTERS_FOLDER, load_character
-from ..weights.motion import BUILT_IN_MOTION_MODEL, MotionModel
-from ..weights.policy import load_policy
-from ..weights.sentence_encoder import SentenceEncoder
 from ..weights.world import STARTER_FOLDER, STARTER_NAME, World
 
 
@@ -73,56 +59,10 @@ def open_sheets(options: Namespace) -> SheetsFile:
     return read_sheets_file(options.sheets) if options.sheets else SheetsFile(Sheets())
 
 
-def open_director(
-    options: Namespace, world: World | None, people: Sequence[Person] = ()
-) -> Director:
-    uses_model = options.director not in (None, "none")
-    model = LanguageModel(options.director, chosen_device(options)) if uses_model else None
-    return Director(scene_context(world, people), model)
-
-
 def open_control(options: Namespace, world: World) -> ControlModel | None:
     return ControlModel.open(Path(options.control), world.spec) if options.control else None
-
-
-def open_motion_generator(options: Namespace) -> MotionGenerator:
-    return MotionGenerator(
-        MotionModel.open(options.model or BUILT_IN_MOTION_MODEL), SentenceEncoder()
-    )
-
-
-def chosen_sampler(options: Namespace, generator: MotionGenerator) -> Sampler:
-    return (
-        load_policy(options.sampler, generator.model.metadata.run)
-        if options.sampler
-        else DEFAULT_SAMPLER
-    )
-
-
-def end_training(accelerator: Accelerator) -> None:
-    """Ends training, and exits in every process but the main one, which goes on to report."""
-    is_main_process = accelerator.is_main_process
-    accelerator.end_training()
-    if not is_main_process:
-        sys.exit()
 
 
 def work_folder(options: Namespace) -> Path:
     out = options.out.absolute()
     return Path(options.work or out.with_name(f"{out.name}.work"))
-
-
-def local_runtime(options: Namespace) -> LocalRuntime:
-    dtype = getattr(torch, options.dtype) if options.dtype else None
-    return LocalRuntime(chosen_device(options) if options.device else None, dtype)
-
-
-def chosen_device(options: Namespace) -> torch.device:
-    if not (name := options.device):
-        return best_devices()[0]
-    try:
-        return torch.ones(1, device=name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise AnimeGamerError(
-            f"Can't use the device {quoted(name)} ({first_line(error)[:80]}). Try --device cpu."
-        ) from error

@@ -11,7 +11,7 @@ from ..director.script_questions import AnsweredQuestion, split_questions
 from ..errors import AnimeGamerError
 from ..play.player import play_script
 from ..play.settings import PlaySettings
-from ..sampling.plans import SamplerOverrides
+from ..sampling.qualities import SamplerOverrides
 from ..script.question import Question
 from ..script.sheets import Sheets
 from ..script.sheets_edits import with_imported_sheets
@@ -30,14 +30,9 @@ from ..story.scenario import (
 )
 from ..story.stats import StatRules
 from ..story.story import Story
-from .options import (
-    local_runtime,
-    open_control,
-    open_director,
-    open_sheets,
-    open_world_with_loras,
-    script_or_example,
-)
+from .devices import local_runtime
+from .directing import open_director
+from .options import open_control, open_sheets, open_world_with_loras, script_or_example
 from .play_report import announce_reply, announce_script, keep_files, keep_sounds, play_report
 from .play_scenario import open_scenario, refuse_ended_story, with_progress
 from .report import Report

@@ -10,7 +10,8 @@ from ..training.character.run import (
     make_accelerator,
     train_character,
 )
-from .options import end_training, open_world, work_folder
+from .devices import end_training
+from .options import open_world, work_folder
 from .progress_bars import ProgressBars
 from .report import Report
 

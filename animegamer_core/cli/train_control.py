@@ -12,7 +12,8 @@ from ..training.control.examples import encode_examples, read_steered_scenes
 from ..training.control.run import ControlJob, control_budget, train_control
 from ..training.dataset import Dataset
 from ..weights.control import CONTROL_FILE
-from .options import end_training, open_world, work_folder
+from .devices import end_training
+from .options import open_world, work_folder
 from .progress_bars import ProgressBars
 from .report import Report
 

@@ -7,7 +7,8 @@ from ..training.character.run import make_accelerator
 from ..training.motion.library import MotionLibrary
 from ..training.motion.run import LEARNING_RATE, train_motion
 from ..training.recipe import TrainingBudget
-from .options import end_training, work_folder
+from .devices import end_training
+from .options import work_folder
 from .progress_bars import ProgressBars
 from .report import Report
 

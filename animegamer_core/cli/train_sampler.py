@@ -26,7 +26,8 @@ from ..training.motion import rewards
 from ..training.motion.library import MotionLibrary
 from ..training.motion.windows import WindowSampler
 from ..weights.policy import SAMPLER_FILE_FORMAT, save_policy
-from .options import open_motion_generator, open_world
+from .motion_options import open_motion_generator
+from .options import open_world
 from .progress_bars import ProgressBars
 from .report import Report
 

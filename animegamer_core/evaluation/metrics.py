@@ -9,7 +9,8 @@ from torch.nn import functional as F
 
 from ..errors import AnimeGamerError, first_line
 from ..media.flow import flow_profile
-from ..media.pictures import Pixels, to_signed
+from ..media.picture_tensors import to_signed
+from ..media.pictures import Pixels
 from ..scores import checked_samples, mean_score
 from ..weights.pretrained import load_pretrained, weight_options
 

@@ -1,23 +1,10 @@
-"""Resizes frames, which are uint8 [frames, h, w, 3], and converts them to and from tensors."""
+"""Resizes and compares frames, which are uint8 [frames, h, w, 3]."""
 
 import numpy as np
-import torch
-from einops import rearrange
 from numpy.typing import NDArray
 from PIL import Image
-from torch import Tensor
 
 Pixels = NDArray[np.uint8]
-
-
-def to_signed(frames: Pixels | Tensor) -> Tensor:
-    """Converts [..., h, w, 3] in 0..255 to [..., 3, h, w] in -1..1."""
-    return rearrange(torch.as_tensor(frames), "... h w c -> ... c h w") / 127.5 - 1
-
-
-def from_signed(video: Tensor) -> Pixels:
-    levels = ((video.float() + 1) * 127.5).round().clamp(0, 255)
-    return rearrange(levels, "... c h w -> ... h w c").to("cpu", torch.uint8).contiguous().numpy()
 
 
 def to_rgb(picture: Pixels) -> Pixels:
@@ -52,12 +39,3 @@ def enlarge(frames: Pixels, scale: int) -> Pixels:
 def frame_difference(frames: Pixels) -> float:
     """Returns the mean change of a pixel from one frame to the next, in 0..255."""
     return float(np.abs(np.diff(frames.astype(np.int16), axis=0)).mean())
-
-
-def match_colours(picture: Tensor, reference: Tensor, strength: float) -> Tensor:
-    """Gives each channel the reference's mean and deviation. Pictures are [1, h, w, 3] in 0..1."""
-    (std, mean), (reference_std, reference_mean) = (
-        torch.std_mean(image, dim=(0, 1, 2)) for image in (picture, reference)
-    )
-    matched_picture = (picture - mean) / std.clamp(min=1e-3) * reference_std + reference_mean
-    return picture.lerp(matched_picture, strength).clamp(0, 1)

@@ -5,10 +5,9 @@ from einops import rearrange
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .sizes import LatentShape, PaletteCodecSize
+from .sizes import PALETTE_FRAMES_PER_LATENT, LatentShape, PaletteCodecSize
 
 PATCH_SIDE = 8
-FRAMES_PER_LATENT = 3
 
 
 class PaletteCodec(nn.Module):
@@ -21,7 +20,7 @@ class PaletteCodec(nn.Module):
 
     def __init__(self, size: PaletteCodecSize, latent_shape: LatentShape) -> None:
         super().__init__()
-        channel_count, width = latent_shape.channels // FRAMES_PER_LATENT, size.width
+        channel_count, width = latent_shape.channels // PALETTE_FRAMES_PER_LATENT, size.width
         self.encoder = nn.Sequential(
             nn.Linear(3 * PATCH_SIDE**2, width // 2),
             nn.GELU(),
@@ -45,7 +44,7 @@ class PaletteCodec(nn.Module):
         self.register_buffer("palette", torch.zeros(size.colours, 3))
 
     def encode(self, video: Tensor) -> Tensor:
-        if padding_frame_count := -video.shape[1] % FRAMES_PER_LATENT:
+        if padding_frame_count := -video.shape[1] % PALETTE_FRAMES_PER_LATENT:
             video = torch.cat(
                 [video, video[:, -1:].expand(-1, padding_frame_count, -1, -1, -1)], dim=1
             )
@@ -53,7 +52,9 @@ class PaletteCodec(nn.Module):
         frame_latents: Tensor = self.encoder(patches.flatten(0, -2)).unflatten(
             0, patches.shape[:-1]
         )
-        return rearrange(frame_latents, "b (t k) h w c -> b t (k c) h w", k=FRAMES_PER_LATENT)
+        return rearrange(
+            frame_latents, "b (t k) h w c -> b t (k c) h w", k=PALETTE_FRAMES_PER_LATENT
+        )
 
     def decode(self, latents: Tensor) -> Tensor:
         # Frames are decoded one at a time, because a whole clip's logits take 57 MB.
@@ -83,7 +84,9 @@ def neighbourhoods(latents: Tensor) -> Tensor:
 
     The result is [batch, video frames, h, w, 9 * channels].
     """
-    frame_latents = rearrange(latents, "b t (k c) h w -> b (t k) c h w", k=FRAMES_PER_LATENT)
+    frame_latents = rearrange(
+        latents, "b t (k c) h w -> b (t k) c h w", k=PALETTE_FRAMES_PER_LATENT
+    )
     padded_grid = F.pad(frame_latents, (1, 1, 1, 1, 0, 0), mode="replicate")
     return rearrange(
         padded_grid.unfold(3, 3, 1).unfold(4, 3, 1), "b t c h w i j -> b t h w (i j c)"

@@ -6,6 +6,10 @@ The fields are the keys of world.json. A plural, such as `layers`, is a count.
 from dataclasses import dataclass
 from typing import Literal
 
+PIXELS_PER_LATENT = 8
+VAE_FRAMES_PER_LATENT = 4  # except the first latent, which holds one frame
+PALETTE_FRAMES_PER_LATENT = 3
+
 # Which of the predictor's output positions a shot representation is read from.
 RepresentationReading = Literal["last positions", "query positions"]
 

@@ -6,11 +6,9 @@ import torch
 from einops import rearrange
 from torch import Tensor, nn
 
-from .sizes import LatentShape, VaeSize
+from .sizes import PIXELS_PER_LATENT, LatentShape, VaeSize
 from .vae_networks import PastFrames, VaeDecoder, VaeEncoder
 
-PIXELS_PER_LATENT = 8
-FRAMES_PER_LATENT = 4  # except the first latent, which holds one frame
 _LATENTS_PER_PASS = 2  # Group norms span a pass, so another number would draw another video.
 _TILE_OVERLAP_DIVISOR = 4  # tiles overlap by one part in this many
 

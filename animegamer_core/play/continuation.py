@@ -1,23 +1,19 @@
 """Continues a clip, steered by key presses, an event and a guide video."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from itertools import groupby, takewhile
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..errors import AnimeGamerError, on_line, quoted
+from ..errors import AnimeGamerError, quoted
 from ..media.pictures import Pixels, resize
 from ..media.takes import take_frames
 from ..models.instruct_net import ControlSignals
 from ..sampling.plans import SamplingPlan
 from ..script.ids import derived_seed
-from ..script.keys import MAX_FRAMES, WAIT, Keys, parse_keys
-from ..script.shot import Script
 from ..story.story import Story
-from ..weights.control import ControlModel, bundled_control
 from ..weights.lora.character import backdrops_to_lay
 from ..weights.world import World
 from . import decode
@@ -31,85 +27,9 @@ from .signals import (
     encode_key_presses,
     last_frames,
 )
+from .steering import Steering
 
 DrawFunction = Callable[[DenoiserConditions, int], DrawnClip]  # draws a whole clip from a seed
-
-
-@dataclass(frozen=True)
-class Steering:
-    control_model: ControlModel | None = None
-    key_presses: Keys = ()  # the keyboard key that is held in each frame
-    event: str = ""
-    guide: Pixels | None = None  # at the world's size and rate
-    strength: float = 1.0  # scales the control model's effect
-
-    def with_cells(self, cells: dict[str, str]) -> "Steering":
-        """Returns a copy in which a shot's own "keys" and "event" cells take priority."""
-        key_presses = parse_keys(cells.get("keys", "")) or self.key_presses
-        return replace(self, key_presses=key_presses, event=cells.get("event", self.event))
-
-    def after(self, story: Story) -> "Steering":
-        """Carries over the story's last event since a cut, so that rain doesn't thin out."""
-        turn_cells = (turn.shot.continuation_cells for turn in story.store.lineage(story.head))
-        events = (cells["event"] for cells in takewhile(bool, turn_cells) if "event" in cells)
-        return (
-            self if self.event or not self.control_model else replace(self, event=next(events, ""))
-        )
-
-    def checked(self, world: World) -> "Steering":
-        if not (control_model := self.control_model):
-            if self.key_presses or self.event or self.guide is not None:
-                raise AnimeGamerError(
-                    f"Keys, events and guides need a control model, and {quoted(world.spec.name)} "
-                    "has none. Leave them out, or make one with 'animegamer train control'."
-                )
-            return self
-        control_model.check_keys(self.key_presses)
-        if self.guide is not None and not control_model.metadata.guided:
-            raise AnimeGamerError(
-                "This control model was trained with no guides. Remove the guide."
-            )
-        if self.guide is not None and len(self.guide) > MAX_FRAMES:
-            raise AnimeGamerError(f"A guide has up to {MAX_FRAMES} frames. Trim it.")
-        return replace(self, event=control_model.normalize_event(self.event))
-
-    def split_into_runs(self, frames_per_run: int) -> Iterator[tuple["Steering", int]]:
-        """Yields the steering for each run of the denoiser, and how many of its frames to keep.
-
-        A model obeys a key best from a run's first frame, so each new key starts another run.
-        """
-        guide = self.guide
-        landing_keys = (WAIT,) * (frames_per_run - 1) if self.key_presses[-1:] == ("jump",) else ()
-        total_frame_count = max(
-            len(self.key_presses + landing_keys), 0 if guide is None else len(guide), frames_per_run
-        )
-        key_presses = self.key_presses and (
-            *self.key_presses,
-            *[WAIT] * (total_frame_count + frames_per_run),
-        )
-        start = 0
-        while start < total_frame_count:
-            run_keys = key_presses[start : start + frames_per_run]
-            run_guide = (
-                guide[start:][:frames_per_run] if guide is not None and start < len(guide) else None
-            )
-            keep_count = (
-                _frames_until_key_change(run_keys)
-                if run_keys and run_guide is None
-                else frames_per_run
-            )
-            if keep_count < frames_per_run:
-                padding_key = run_keys[keep_count - 1].replace("jump", WAIT)
-                run_keys = (*run_keys[:keep_count], *[padding_key] * (frames_per_run - keep_count))
-            run_steering = replace(self, key_presses=run_keys, guide=run_guide)
-            yield run_steering, min(keep_count, total_frame_count - start)
-            start += keep_count
-
-
-def _frames_until_key_change(key_presses: Keys) -> int:
-    """A jump and the key that follows it count as one key, since that key steers the jump."""
-    hold_lengths = [len(list(hold)) for _, hold in groupby(key_presses)]
-    return sum(hold_lengths[:2]) if key_presses[0] == "jump" else hold_lengths[0]
 
 
 def continue_clip(
@@ -145,16 +65,6 @@ def continue_clip(
         new_frames_by_run.append(clip.frames[spec.context_frame_count :][:keep_count])
         previous_frames = np.concatenate([context_frames, new_frames_by_run[-1]])
     return DrawnClip(np.concatenate(new_frames_by_run), clip.approximations)
-
-
-def check_steering(world: World, script: Script, control_model: ControlModel | None = None) -> None:
-    """Finds a mistake in any shot's keys or event before the first shot is drawn."""
-    for shot in script:
-        if shot.continuation_cells:
-            with on_line(shot.line):
-                Steering(control_model or bundled_control(world)).with_cells(
-                    shot.continuation_cells
-                ).checked(world)
 
 
 def make_draw_function(world: World, plan: SamplingPlan, runtime: Runtime) -> DrawFunction:

@@ -5,32 +5,31 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import get_args
 
 import torch
 from torch import Tensor
 
 from ..errors import AnimeGamerError, listed, quoted
-from ..media.pictures import Pixels, enlarge, from_signed
+from ..media.picture_tensors import from_signed
+from ..media.pictures import Pixels, enlarge
 from ..media.video import write_video
 from ..models.vae import VaeCodec
-from ..sampling.plans import CUSTOM_QUALITY, SamplerOverrides, SamplingPlan, plan_for_quality
+from ..sampling.plans import SamplingPlan, plan_for_quality
+from ..sampling.qualities import SamplerOverrides
 from ..sampling.schedule import SamplingStep
 from ..sampling.solver import clean_from_velocity, seeded_noise
 from ..story.representation import ShotRepresentation, Solo
 from ..weights.lora.character import LoraCharacters, backdrops_to_lay
 from ..weights.parts import CODEC, DENOISER, PROJECTION
 from ..weights.preview import preview_picture
-from ..weights.spec import Quality
 from ..weights.world import World
 from .conditions import DenoiserConditions, DrawnClip, GuidanceBranch, SoloConditions
 from .memory import retry_if_out_of_memory
+from .quality import recorded_quality
 from .runtime import LoadedModule, Runtime, require_finite
 from .signals import encode_frames
 from .solos import Sample, SoloCompositor
 
-_NAMED_QUALITIES: tuple[Quality, ...] = get_args(Quality)
-QUALITIES = ("auto", *_NAMED_QUALITIES)
 TILED_APPROXIMATION = "tiled VAE"
 
 # The arguments are those of `Denoiser.forward`: latents, timesteps, representations and flows.
@@ -83,18 +82,6 @@ def _solo_conditions(
 def _unconditional(world: World, characters: LoraCharacters, runtime: Runtime) -> Tensor:
     projection = runtime.ready(world, PROJECTION, characters)
     return projection.module.unconditional(projection.device, projection.dtype).float().cpu()
-
-
-def resolve_quality(world: World, quality: str) -> Quality:
-    for name in _NAMED_QUALITIES:
-        if name == (world.spec.default_quality if quality == "auto" else quality):
-            return name
-    raise AnimeGamerError(f"There is no quality {quoted(quality)}. Use: {listed(QUALITIES)}.")
-
-
-def recorded_quality(world: World, quality: str, overrides: SamplerOverrides) -> str:
-    """Returns the name of the quality that a take records."""
-    return CUSTOM_QUALITY if overrides.timesteps else resolve_quality(world, quality)
 
 
 def choose_plan(

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from ..errors import AnimeGamerError, quoted
-from ..media.pictures import Pixels, resize, to_rgb, to_signed
+from ..media.picture_tensors import to_signed
+from ..media.pictures import Pixels, resize, to_rgb
 from ..models.shot_encoder import clip_pixels
 from ..script.instruction import is_instruction, tidy_line
 from ..script.single_shot import describes_shot, read_shot

@@ -11,7 +11,7 @@ from ..story.history import History
 from ..story.migration import Format1Fingerprint
 from ..story.turn import Stage, TurnCacheKeys
 from ..weights.world import World
-from .decode import recorded_quality
+from .quality import recorded_quality
 from .settings import PlaySettings
 
 

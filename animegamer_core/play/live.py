@@ -20,9 +20,10 @@ from ..story.stats import DEFAULT_MOTION_LEVEL
 from ..story.story import Story
 from ..story.turn import Turn
 from ..weights.world import World
-from .continuation import DrawFunction, Steering, continue_clip, last_take_frames
+from .continuation import DrawFunction, continue_clip, last_take_frames
 from .decode import choose_plan, motion_conditions, write_clip
 from .runtime import Runtime
+from .steering import Steering
 
 TURN_SECONDS = 4
 

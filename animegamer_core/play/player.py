@@ -17,18 +17,13 @@ from ..story.story import CurrentShot, Story
 from ..weights.control import bundled_control
 from ..weights.world import World
 from .conditions import DrawnClip
-from .continuation import (
-    Steering,
-    check_steering,
-    continue_clip,
-    last_take_frames,
-    make_draw_function,
-)
+from .continuation import continue_clip, last_take_frames, make_draw_function
 from .decode import choose_plan, motion_conditions, write_clip
 from .fingerprint import WorldFingerprint
 from .predict import Prediction, predict_turn
 from .runtime import Runtime
 from .settings import PlaySettings
+from .steering import Steering, check_steering
 
 
 def play_script(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..director.director import Director
 from ..models.sizes import RepresentationReading
-from ..sampling.plans import SamplerOverrides
+from ..sampling.qualities import SamplerOverrides
 from ..story.reply import Reply
 from ..story.stats import MAX_HISTORY_TURNS, StatRules
 from ..weights.control import ControlModel

@@ -5,7 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..media.pictures import Pixels, resize, to_rgb, to_signed
+from ..media.picture_tensors import to_signed
+from ..media.pictures import Pixels, resize, to_rgb
 from ..models.instruct_net import EVENT_TOKEN_COUNT
 from ..script.keys import KEYS, WAIT, Keys
 from ..weights.parts import CODEC, TEXT_ENCODER

@@ -14,7 +14,7 @@ from ..media import compositing
 from ..media.compositing import CutOut
 from ..media.pictures import Pixels
 from ..media.restaging import Restaging
-from ..models.vae import PIXELS_PER_LATENT
+from ..models.sizes import PIXELS_PER_LATENT
 from ..sampling.plans import SamplingPlan
 from ..weights.lora.character import LoraCharacters, home_of
 from ..weights.spec import WorldSpec

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from ..errors import listed
-from ..sampling.plans import PRESETS
+from ..sampling.qualities import PRESETS
 from ..script.shot import Script
 from .history import EarlierTurn, History
 from .picks import Pick, TakeSettings, match_picks

@@ -4,17 +4,20 @@ import hashlib
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
-from torch import Tensor
+from safetensors.numpy import save
 
 from ..errors import AnimeGamerError, first_line
 from ..files import write_bytes
 from ..read_errors import explained_read_errors
 from ..script.shot import Shot
 from .stats import Points
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Solo:
 
 @dataclass(frozen=True, eq=False)
 class ShotRepresentation:
-    values: Tensor  # [tokens, width], float32, on the CPU
+    values: "Tensor"  # [tokens, width], float32, on the CPU
     space: str  # the shot space of the world that made it
     world: str  # that world's name, for messages
     cast: tuple[str, ...] = ()
@@ -58,7 +61,7 @@ class ShotRepresentation:
         return replace(self, solos=tuple(solos))
 
 
-def tensor_fingerprint(values: Tensor) -> str:
+def tensor_fingerprint(values: "Tensor") -> str:
     return hashlib.sha256(values.numpy().tobytes()).hexdigest()[:16]
 
 
@@ -67,10 +70,13 @@ _SAVED_SOLOS = TypeAdapter(list[tuple[str, Points, dict[str, str]]])
 
 
 def write_representation(path: Path, representation: ShotRepresentation) -> None:
-    tensors, metadata = {"shot": representation.values.contiguous()}, _metadata(representation)
+    tensors, metadata = (
+        {"shot": representation.values.contiguous().numpy()},
+        _metadata(representation),
+    )
     if solos := representation.solos:
         for index, solo in enumerate(solos):
-            tensors[f"solo.{index}"] = solo.representation.values.contiguous().clone()
+            tensors[f"solo.{index}"] = solo.representation.values.contiguous().numpy()
         metadata["solos"] = json.dumps(
             [
                 (each.instruction, each.motion_level, _metadata(each.representation))
@@ -119,7 +125,7 @@ def read_representation(path: Path) -> ShotRepresentation:
         ) from error
 
 
-def _parse(values: Tensor, metadata: dict[str, str]) -> ShotRepresentation:
+def _parse(values: "Tensor", metadata: dict[str, str]) -> ShotRepresentation:
     cast = tuple(json.loads(metadata["cast"]))
     return ShotRepresentation(
         values,

@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from ..media.pictures import to_signed
+from ..media.picture_tensors import to_signed
 from ..models.palette_codec import PATCH_SIDE
 from .denoiser_phases import denoising_batch, weights_by_movement
 from .patches import LATENT_NOISE_SCALE, PatchPool, colour_losses, rarity_weights, weighted_indices

@@ -6,13 +6,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..media.pictures import Pixels
-from ..models.palette_codec import (
-    FRAMES_PER_LATENT,
-    PATCH_SIDE,
-    PaletteCodec,
-    neighbourhoods,
-    to_patches,
-)
+from ..models.palette_codec import PATCH_SIDE, PaletteCodec, neighbourhoods, to_patches
+from ..models.sizes import PALETTE_FRAMES_PER_LATENT
 
 LATENT_NOISE_SCALE = 0.45
 _LOSS_PIXEL_COUNT = 24  # of a patch's 64, because the palette's softmax is most of a step's cost
@@ -56,7 +51,7 @@ def _error_weights(weights: Tensor, latents: Tensor, true_latents: Tensor) -> Te
     weight, because they would teach the codec to invent details.
     """
     redrawn_patches, true_patches = (
-        rearrange(tensor.float(), "b t (k c) h w -> b (t k) (h w) c", k=FRAMES_PER_LATENT)
+        rearrange(tensor.float(), "b t (k c) h w -> b (t k) (h w) c", k=PALETTE_FRAMES_PER_LATENT)
         for tensor in (latents, true_latents)
     )
     errors = (redrawn_patches - true_patches).norm(dim=-1).double()

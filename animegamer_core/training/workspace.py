@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from ..errors import AnimeGamerError, first_line
 from ..files import digest, write_bytes
-from ..media.pictures import to_signed
+from ..media.picture_tensors import to_signed
 from ..models.palette_codec import PaletteCodec
 from ..models.shot_encoder import clip_pixels
 from ..weights import parts

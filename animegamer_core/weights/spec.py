@@ -5,8 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..models import palette_codec, vae
 from ..models.sizes import (
+    PALETTE_FRAMES_PER_LATENT,
+    PIXELS_PER_LATENT,
+    VAE_FRAMES_PER_LATENT,
     DenoiserSize,
     ImageEncoderSize,
     LatentShape,
@@ -65,8 +67,8 @@ class WorldSpec:
     @property
     def frame_count(self) -> int:
         if isinstance(self.codec, PaletteCodecSize):
-            return self.latent.frames * palette_codec.FRAMES_PER_LATENT
-        return (self.latent.frames - 1) * vae.FRAMES_PER_LATENT + 1
+            return self.latent.frames * PALETTE_FRAMES_PER_LATENT
+        return (self.latent.frames - 1) * VAE_FRAMES_PER_LATENT + 1
 
     @property
     def context_latent_count(self) -> int:
@@ -89,13 +91,13 @@ class WorldSpec:
     @property
     def frames_per_latent(self) -> int:
         if isinstance(self.codec, PaletteCodecSize):
-            return palette_codec.FRAMES_PER_LATENT
-        return vae.FRAMES_PER_LATENT
+            return PALETTE_FRAMES_PER_LATENT
+        return VAE_FRAMES_PER_LATENT
 
     @property
     def frame_size(self) -> tuple[int, int]:
         """A frame's height and width, before the display scale."""
-        return self.latent.height * vae.PIXELS_PER_LATENT, self.latent.width * vae.PIXELS_PER_LATENT
+        return self.latent.height * PIXELS_PER_LATENT, self.latent.width * PIXELS_PER_LATENT
 
     @property
     def denoiser_token_count(self) -> int:

@@ -9,7 +9,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from animegamer_core.play.conditions import DenoiserConditions, GuidanceBranch
 from animegamer_core.play.decode import choose_plan, sample_latents
 from animegamer_core.play.local import LocalRuntime
-from animegamer_core.sampling.plans import PRESETS, SamplerOverrides
+from animegamer_core.sampling.qualities import PRESETS, SamplerOverrides
 from animegamer_core.weights.parts import CODEC, DENOISER
 from animegamer_core.weights.world import World
 from tests.reference.stock import stock_denoiser

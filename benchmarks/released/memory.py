@@ -14,7 +14,7 @@ from animegamer_core.play.decode import choose_plan, draw, motion_conditions
 from animegamer_core.play.local import LocalRuntime
 from animegamer_core.play.predict import predict_turn
 from animegamer_core.play.runtime import LoadedModule
-from animegamer_core.sampling.plans import SamplerOverrides
+from animegamer_core.sampling.qualities import SamplerOverrides
 from animegamer_core.story.stats import MAX_HISTORY_TURNS
 from animegamer_core.story.story import Story
 from animegamer_core.weights.parts import PLAY_PARTS, WorldPart

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ...animegamer_core.errors import AnimeGamerError
 from ...animegamer_core.play.conditions import GuidanceBranch, SoloConditions
-from ...animegamer_core.play.continuation import Steering
+from ...animegamer_core.play.steering import Steering
 from ...animegamer_core.story.representation import ShotRepresentation
 from ...animegamer_core.weights.world import World
 

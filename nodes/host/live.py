@@ -13,8 +13,8 @@ from PIL import Image
 from ...animegamer_core.errors import AnimeGamerError, listed, quoted
 from ...animegamer_core.media.pictures import Pixels
 from ...animegamer_core.play.conditions import DenoiserConditions, DrawnClip
-from ...animegamer_core.play.continuation import Steering
 from ...animegamer_core.play.live import LiveScene, live_plan
+from ...animegamer_core.play.steering import Steering
 from ...animegamer_core.script.keys import KEYS
 from ...animegamer_core.story.story import Story
 from ...animegamer_core.weights.control import ControlModel

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from ...animegamer_core.errors import AnimeGamerError
-from ...animegamer_core.media.pictures import enlarge, resize, to_rgb, to_signed
-from ...animegamer_core.models.vae import PIXELS_PER_LATENT
+from ...animegamer_core.media.picture_tensors import to_signed
+from ...animegamer_core.media.pictures import enlarge, resize, to_rgb
+from ...animegamer_core.models.sizes import PIXELS_PER_LATENT
 from ...animegamer_core.play.decode import decode_latents
 from ...animegamer_core.play.memory import retry_if_out_of_memory
 from ...animegamer_core.play.runtime import require_finite

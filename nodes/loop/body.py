@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from ...animegamer_core.errors import AnimeGamerError
-from ...animegamer_core.play.continuation import check_steering, last_take_frames
-from ...animegamer_core.sampling.plans import CUSTOM_QUALITY
+from ...animegamer_core.play.continuation import last_take_frames
+from ...animegamer_core.play.steering import check_steering
+from ...animegamer_core.sampling.qualities import CUSTOM_QUALITY
 from ...animegamer_core.script.people import Person
 from ...animegamer_core.script.sheets import Sheets
 from ...animegamer_core.script.shot import Script, Shot

@@ -16,9 +16,10 @@ from animegamer_core.director.recap import Recap
 from animegamer_core.media import compositing
 from animegamer_core.media.restaging import Restaging
 from animegamer_core.media.video import read_video
-from animegamer_core.play.continuation import Steering, continue_clip, make_draw_function
+from animegamer_core.play.continuation import continue_clip, make_draw_function
 from animegamer_core.play.decode import choose_plan, draw, motion_conditions
 from animegamer_core.play.predict import predict_turn
+from animegamer_core.play.steering import Steering
 from animegamer_core.script.shot_list import parse_script
 from animegamer_core.starter.judge import judge_group
 from animegamer_core.starter.lora_characters import ALL_COSTUMES, LORA_COSTUMES

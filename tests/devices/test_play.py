@@ -9,7 +9,7 @@ from animegamer_core.director.language_model import FewShotPrompt, LanguageModel
 from animegamer_core.director.memory import scene_context
 from animegamer_core.media.video import read_video
 from animegamer_core.play import decode
-from animegamer_core.play.continuation import Steering, continue_clip, make_draw_function
+from animegamer_core.play.continuation import continue_clip, make_draw_function
 from animegamer_core.play.encode import encode_shot
 from animegamer_core.play.live import LiveScene, live_plan
 from animegamer_core.play.local import HEADROOM_BYTES, LocalRuntime
@@ -17,7 +17,8 @@ from animegamer_core.play.memory import memory_need
 from animegamer_core.play.player import play_script
 from animegamer_core.play.predict import predict_turn
 from animegamer_core.play.settings import PlaySettings
-from animegamer_core.sampling.plans import SamplerOverrides
+from animegamer_core.play.steering import Steering
+from animegamer_core.sampling.qualities import SamplerOverrides
 from animegamer_core.script.shot import Shot
 from animegamer_core.story.story import Story
 from animegamer_core.weights.control import bundled_control

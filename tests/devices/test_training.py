@@ -11,7 +11,7 @@ from torch import nn
 
 from animegamer_core.media.video import write_video
 from animegamer_core.play import decode
-from animegamer_core.sampling.plans import SamplerOverrides
+from animegamer_core.sampling.qualities import SamplerOverrides
 from animegamer_core.starter.footage import write_dataset
 from animegamer_core.training.character import codec_phase, replay
 from animegamer_core.training.character.job import CharacterJob

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from animegamer_core.media.pictures import to_signed
+from animegamer_core.media.picture_tensors import to_signed
 from animegamer_core.models.denoiser import Denoiser
 from animegamer_core.models.shot_encoder import clip_pixels
 from animegamer_core.play.conditions import DenoiserConditions

@@ -10,12 +10,13 @@ from animegamer_core.errors import AnimeGamerError
 from animegamer_core.evaluation.metrics import frechet_distance, motion_smoothness
 from animegamer_core.media.video import read_video
 from animegamer_core.models.vae import VaeCodec
-from animegamer_core.play.continuation import Steering, continue_clip, make_draw_function
+from animegamer_core.play.continuation import continue_clip, make_draw_function
 from animegamer_core.play.decode import choose_plan, motion_conditions
 from animegamer_core.play.live import LiveScene, live_plan
 from animegamer_core.play.player import play_script
 from animegamer_core.play.predict import predict_turn
 from animegamer_core.play.settings import PlaySettings
+from animegamer_core.play.steering import Steering
 from animegamer_core.script.shot import Shot
 from animegamer_core.starter.costumes import CAST
 from animegamer_core.starter.steered_footage import training_scene

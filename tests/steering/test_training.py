@@ -14,7 +14,8 @@ from animegamer_core.models.sizes import LatentShape
 from animegamer_core.play.conditions import ControlBranch, DenoiserConditions, GuidanceBranch
 from animegamer_core.play.decode import sample_latents
 from animegamer_core.play.runtime import LoadedModule
-from animegamer_core.sampling.plans import SamplerOverrides, plan_for_quality
+from animegamer_core.sampling.plans import plan_for_quality
+from animegamer_core.sampling.qualities import SamplerOverrides
 from animegamer_core.starter.steered_footage import training_scene
 from animegamer_core.starter.steering import FrameState, SteeredFigure, draw_frame_states
 from animegamer_core.story.clip_table import read_table

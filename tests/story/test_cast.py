@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from animegamer_core.media.pictures import match_colours
+from animegamer_core.media.picture_tensors import match_colours
 from animegamer_core.script.people import names_in
 from animegamer_core.script.sheets import CharacterSheet, Sheets
 from animegamer_core.script.shot import Shot

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...media.pictures import Pixels, from_signed, to_signed
+from ...media.picture_tensors import from_signed, to_signed
+from ...media.pictures import Pixels
 from ...models.palette_codec import PATCH_SIDE, PaletteCodec
 from ...weights.parts import CODEC
 from ..denoising import DenoisingBatch

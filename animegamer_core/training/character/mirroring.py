@@ -9,7 +9,7 @@ from random import Random
 from einops import rearrange, repeat
 from torch import Tensor
 
-from ...models.palette_codec import FRAMES_PER_LATENT
+from ...models.sizes import PALETTE_FRAMES_PER_LATENT
 from ...script.instruction import Instruction
 
 _MIN_MOVING_DISTANCE = 0.7  # how far a patch's latent is from its median over the clip
@@ -18,11 +18,16 @@ _MIN_MOVING_DISTANCE = 0.7  # how far a patch's latent is from its median over t
 class MirroredClips:
     def __init__(self, latents: Tensor, instructions: list[Instruction]) -> None:
         self.latents = latents
-        patches = rearrange(latents.float(), "b t (k c) h w -> b (t k) c h w", k=FRAMES_PER_LATENT)
+        patches = rearrange(
+            latents.float(), "b t (k c) h w -> b (t k) c h w", k=PALETTE_FRAMES_PER_LATENT
+        )
         distances = (patches - patches.median(1, keepdim=True).values).norm(dim=2)
         is_moving = distances > _MIN_MOVING_DISTANCE
         self.loss_masks = repeat(
-            is_moving, "b (t k) h w -> b t (k c) h w", k=FRAMES_PER_LATENT, c=patches.shape[2]
+            is_moving,
+            "b (t k) h w -> b t (k c) h w",
+            k=PALETTE_FRAMES_PER_LATENT,
+            c=patches.shape[2],
         )
         # Clips of two characters are left out, because a mirror would swap their places.
         solo_flags = (len(instruction.cast) == 1 for instruction in instructions)

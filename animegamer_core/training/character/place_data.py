@@ -13,7 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...media.pictures import Pixels, to_signed
+from ...media.picture_tensors import to_signed
+from ...media.pictures import Pixels
 from ...media.plates import commonest_colours, laid_over
 from ...play.decode import decode_latents
 from ...play.local import LocalRuntime

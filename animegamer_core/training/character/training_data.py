@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...media.pictures import Pixels, to_signed
+from ...media.picture_tensors import to_signed
+from ...media.pictures import Pixels
 from ...models.sizes import PaletteCodecSize
 from ...play.encode import encode_shot
 from ...play.local import LocalRuntime
