@@ -12,8 +12,9 @@ from tempfile import TemporaryDirectory
 
 import torch
 
+from animegamer_core.director.causal_model import CausalLanguageModel
 from animegamer_core.director.director import Director
-from animegamer_core.director.language_model import SMALL_MODEL, LanguageModel
+from animegamer_core.director.language_model import SMALL_MODEL
 from animegamer_core.director.memory import scene_context
 from animegamer_core.play.local import LocalRuntime
 from animegamer_core.play.player import play_script
@@ -25,7 +26,9 @@ from animegamer_core.weights.world import STARTER_FOLDER, World
 
 if __name__ == "__main__":
     world, cpu = World.open(STARTER_FOLDER), torch.device("cpu")
-    director = Director(scene_context(world), LanguageModel((*sys.argv[1:], SMALL_MODEL)[0], cpu))
+    director = Director(
+        scene_context(world), CausalLanguageModel((*sys.argv[1:], SMALL_MODEL)[0], cpu)
+    )
     settings = PlaySettings(quality="draft", rules=StatRules(idle_decay=3), director=director)
     turns, seconds, clock = [], [], time.process_time()
     with TemporaryDirectory() as name:

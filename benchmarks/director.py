@@ -8,8 +8,8 @@ import time
 
 import torch
 
+from animegamer_core.director.causal_model import CausalLanguageModel
 from animegamer_core.director.director import Director
-from animegamer_core.director.language_model import LanguageModel
 from animegamer_core.director.memory import scene_context
 from animegamer_core.weights.world import STARTER_FOLDER, World
 from tests.director.grading import HELD_OUT, LANGUAGES, TRAINING, commands, totals
@@ -22,7 +22,7 @@ def main() -> None:
     parser.add_argument("--training", action="store_true", help="score the training commands")
     options = parser.parse_args()
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    model = None if options.model == "none" else LanguageModel(options.model, device)
+    model = None if options.model == "none" else CausalLanguageModel(options.model, device)
     director = Director(scene_context(World.open(STARTER_FOLDER)), model)
     for language in options.languages:
         rows = commands(TRAINING if options.training else HELD_OUT, language)

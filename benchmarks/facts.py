@@ -13,8 +13,9 @@ from unittest.mock import patch
 import torch
 
 from animegamer_core.director import questions
+from animegamer_core.director.causal_model import CausalLanguageModel
 from animegamer_core.director.director import Director
-from animegamer_core.director.language_model import DEFAULT_MODEL, LanguageModel
+from animegamer_core.director.language_model import DEFAULT_MODEL
 from animegamer_core.director.memory import StoryMemory, scene_context
 from animegamer_core.script.sentences import ParsedSentence
 from animegamer_core.story.facts import facts_of
@@ -52,7 +53,9 @@ if __name__ == "__main__":
     parser.add_argument("--stories", type=Path, default=HELD_OUT)
     parser.add_argument("--facts-only", action="store_true", help="ask the model only about facts")
     options = parser.parse_args()
-    model = None if options.model == "none" else LanguageModel(options.model, torch.device("cpu"))
+    model = (
+        None if options.model == "none" else CausalLanguageModel(options.model, torch.device("cpu"))
+    )
     director_class = WordMatchingDirector if options.facts_only else Director
     director = director_class(scene_context(World.open(STARTER_FOLDER)), model)
     totals = Counter[str]()

@@ -33,7 +33,8 @@ from animegamer_core.script.instruction import Instruction
 from animegamer_core.script.shot import Shot
 from animegamer_core.starter.lora_characters import LORA_COSTUMES, group_test_stories
 from animegamer_core.story.story import Story
-from animegamer_core.weights.lora.character import CHARACTERS_FOLDER, LoraCharacter, load_character
+from animegamer_core.weights.lora.character import LoraCharacter
+from animegamer_core.weights.lora.character_file import CHARACTERS_FOLDER, load_character
 from animegamer_core.weights.lora.updates import LoraUpdate
 from animegamer_core.weights.parts import DENOISER
 from animegamer_core.weights.world import STARTER_FOLDER, World
@@ -41,8 +42,7 @@ from animegamer_core.weights.world import STARTER_FOLDER, World
 CPU = torch.device("cpu")
 RUNTIME, STARTER = LocalRuntime(CPU), World.open(STARTER_FOLDER)
 CAST = tuple(
-    load_character(CHARACTERS_FOLDER / f"{name}.safetensors", STARTER.spec)
-    for name in LORA_COSTUMES
+    load_character(CHARACTERS_FOLDER / f"{name}.safetensors", STARTER) for name in LORA_COSTUMES
 )
 WORLD, PLAN = replace(STARTER, characters=CAST), choose_plan(STARTER, "auto")
 _, _, ROW_COUNT, COLUMN_COUNT = WORLD.spec.latent.dims
@@ -108,7 +108,7 @@ def token_regions(instruction: Instruction, seed: int) -> Pixels:
     for solo, shares in zip(conditions.solos, TOKEN_HALVES, strict=True):
         for key, update in solo.characters[0].updates(DENOISER).items():
             if isinstance(layer := denoiser.get_submodule(key.rpartition(".")[0]), nn.Linear):
-                layer.register_forward_hook(partial(add_update, update, shares))
+                layer.register_forward_hook(partial(add_update, LoraUpdate.of(update), shares))
     joint = conditions_for(SUMMING_WORLD, instruction)
     return halves_of(lambda *now: denoiser(*inputs(joint, *now)), conditions, seed)
 

@@ -18,7 +18,8 @@ from animegamer_core.starter.costumes import CAST
 from animegamer_core.starter.judge import judge
 from animegamer_core.starter.lora_characters import LORA_COSTUMES
 from animegamer_core.starter.lora_places import harbour_backdrops, harbour_test_stories
-from animegamer_core.weights.lora.character import CHARACTERS_FOLDER, LoraCharacter, load_character
+from animegamer_core.weights.lora.character import LoraCharacter
+from animegamer_core.weights.lora.character_file import CHARACTERS_FOLDER, load_character
 from animegamer_core.weights.world import STARTER_FOLDER, World
 
 SEED = 1000  # Training draws its clips with lower seeds.
@@ -50,8 +51,8 @@ if __name__ == "__main__":
     starter = World.open(STARTER_FOLDER)
     for guest in LORA_COSTUMES:
         guest_file = CHARACTERS_FOLDER / f"{guest}.safetensors"
-        starter = starter.with_character(load_character(guest_file, starter.spec))
-    harbour, guests = load_character(file, starter.spec), ["Hazel", "Pip"]
+        starter = starter.with_character(load_character(guest_file, starter))
+    harbour, guests = load_character(file, starter), ["Hazel", "Pip"]
     print("The world's cast:", score(starter, harbour, list(CAST), turns), flush=True)
     print("Hazel and Pip:", score(starter, harbour, guests, turns), flush=True)
     summed = replace(harbour, backdrops=None)

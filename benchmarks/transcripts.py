@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import torch
 
+from animegamer_core.director.causal_model import CausalLanguageModel
 from animegamer_core.director.director import Director
 from animegamer_core.director.language_model import DEFAULT_MODEL, LanguageModel
 from animegamer_core.director.memory import scene_context
@@ -139,7 +140,7 @@ def transcript(session: Session, model: LanguageModel | None) -> Iterator[str]:
 def main() -> None:
     source, *numbers = sys.argv[1:] or [DEFAULT_MODEL]
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    model = None if source == "none" else LanguageModel(source, device)
+    model = None if source == "none" else CausalLanguageModel(source, device)
     for session in [SESSIONS[int(number) - 1] for number in numbers] or SESSIONS:
         for line in (*transcript(session, model), ""):
             print(line, flush=True)

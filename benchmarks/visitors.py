@@ -30,7 +30,7 @@ from animegamer_core.starter.judge import judge_group
 from animegamer_core.starter.scenery import HEIGHT, PLACES, TIMES, WIDTH
 from animegamer_core.starter.second_world import SECOND_CAST, SECOND_VOCABULARY
 from animegamer_core.starter.stories import VOCABULARY
-from animegamer_core.weights.lora.character import load_character
+from animegamer_core.weights.lora.character_file import load_character
 from animegamer_core.weights.lora.extraction import DEFAULT_RANK, ExtractionJob, extract_character
 from animegamer_core.weights.world import STARTER_FOLDER, World
 
@@ -102,7 +102,7 @@ class Benchmark:
             path = next(self.folders).with_suffix(".safetensors")
             job = ExtractionJob.checked(world, home, name, rank)
             difference = extract_character(job, path, lambda *_: None)
-            world = world.with_character(load_character(path, world.spec))
+            world = world.with_character(load_character(path, world))
         print(f"Rank {rank}: {path.stat().st_size / 1e6:.1f} MB. {difference.report()[0]}.")
         return world
 

@@ -4,7 +4,7 @@ from comfy_api.latest import io
 
 from ..animegamer_core.errors import AnimeGamerError
 from ..animegamer_core.files import fingerprint
-from ..animegamer_core.weights.lora.character import MAX_STRENGTH, load_character
+from ..animegamer_core.weights.lora.character_file import MAX_STRENGTH, load_character
 from .host import folders, views
 from .host.runtime import HostedWorld
 from .sockets import CHARACTERS_CATEGORY, WORLD
@@ -80,10 +80,9 @@ class LoadCharacter(io.ComfyNode):
         applies: str,
     ) -> io.NodeOutput:
         hosted_world = world
-        path, spec = folders.character_file(file), hosted_world.world.spec
         character = load_character(
-            path,
-            spec,
+            folders.character_file(file),
+            hosted_world.world,
             name,
             predictor_strength,
             decoder_strength,

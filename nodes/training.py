@@ -13,7 +13,7 @@ from ..animegamer_core.script.instruction import checked_name
 from ..animegamer_core.story.clip_table import TABLE_FILE
 from ..animegamer_core.training.character.job import CharacterJob
 from ..animegamer_core.training.character.plan import default_plan
-from ..animegamer_core.weights.lora.character import load_character
+from ..animegamer_core.weights.lora.character_file import load_character
 from .compat import model_management
 from .host import folders, language_models, published_worlds, training, views
 from .host.reporter import ProgressReporter
@@ -197,7 +197,7 @@ class TrainCharacter(io.ComfyNode):
         job = CharacterJob.read(hosted_world.world, dataset, name, plan, seed, is_place)
         job = replace(job, world=published_worlds.with_encoders(job.world))
         lora_path, training_result = training.train(job)
-        character = load_character(lora_path, job.world.spec)
+        character = load_character(lora_path, job.world)
         notes = [
             f"{character.name} is trained, on {len(job.cast.instructions)} clips",
             f"In Load Character, choose {folders.PACK_SUBFOLDER}/{lora_path.name}.",

@@ -2,7 +2,7 @@
 
 from comfy_api.latest import io
 
-from ..animegamer_core.weights.lora.character import load_character
+from ..animegamer_core.weights.lora.character_file import load_character
 from ..animegamer_core.weights.lora.extraction import (
     DEFAULT_RANK,
     MAX_RANK,
@@ -67,7 +67,7 @@ class ExtractCharacter(io.ComfyNode):
         job = ExtractionJob.checked(hosted_world.world, home_world, name, rank)
         lora_path = training.lora_path_for(job.name, job.id)
         difference = extract_character(job, lora_path, ProgressReporter())
-        character = load_character(lora_path, job.world.spec)
+        character = load_character(lora_path, job.world)
         notes = [
             f"{character.name} visits from {home_world.spec.name}",
             *(difference.report() if difference else ()),

@@ -11,7 +11,9 @@ from animegamer_core.play.motion_generation import MotionGenerator, MotionReques
 from animegamer_core.story.story import Story
 from animegamer_core.training.dataset import Dataset
 from animegamer_core.weights.control import ControlModel
-from animegamer_core.weights.lora.character import HomeWorld, load_character
+from animegamer_core.weights.control_network import control_network
+from animegamer_core.weights.lora.character import HomeWorld
+from animegamer_core.weights.lora.character_file import load_character
 from animegamer_core.weights.motion import MotionModel
 from animegamer_core.weights.parts import ENCODER_PARTS, PLAY_PARTS
 from animegamer_core.weights.policy import load_policy
@@ -81,7 +83,7 @@ def test_an_imported_world_of_format_1_keeps_its_sizes(tmp_path):
 
 def test_a_character_of_format_1_loads_whole():
     character = load_character(
-        FIXTURES / "character-1.safetensors", World.open(FIXTURES / "world-1").spec
+        FIXTURES / "character-1.safetensors", World.open(FIXTURES / "world-1")
     )
     assert (character.name, character.lora.unmatched_names, character.lora.scales) == (
         "Hazel",
@@ -92,9 +94,9 @@ def test_a_character_of_format_1_loads_whole():
 
 
 def test_a_place_and_a_visitor_of_format_2_load_whole():
-    spec = World.open(STARTER_FOLDER).spec
+    world = World.open(STARTER_FOLDER)
     place, visitor = (
-        load_character(FIXTURES / f"{kind}-2.safetensors", spec) for kind in ("place", "visitor")
+        load_character(FIXTURES / f"{kind}-2.safetensors", world) for kind in ("place", "visitor")
     )
     assert (place.name, place.is_place, place.trained_as) == ("harbour", True, "meadow")
     assert place.backdrops.views.shape == (1, 9, 64, 96, 3)
@@ -113,7 +115,7 @@ def test_a_directed_story_with_a_continuation_opens_whole():
 def test_a_control_model_a_motion_model_and_a_sampler_of_format_1_load():
     spec = World.open(FIXTURES / "world-1").spec
     control = ControlModel.open(FIXTURES / "control-1.safetensors", spec)
-    assert (control.metadata.events, len(control.network.blocks)) == (("rain",), 1)
+    assert (control.metadata.events, len(control_network(control).blocks)) == (("rain",), 1)
     mover = MotionGenerator(MotionModel.open(FIXTURES / "motion-1.safetensors"), SentenceEncoder())
     sampler = load_policy(FIXTURES / "sampler-1.safetensors", mover.model.metadata.run)
     assert mover.generate(MotionRequest("walk", 1), 0, sampler).positions().shape == (30, 14, 3)

@@ -92,7 +92,7 @@ def test_without_bfloat16_nothing_overflows_float16(released):
 
 
 def test_a_stream_holds_one_layer_and_reads_the_next_ahead_twice_a_turn(starter):
-    module, reads, holding = starter.load(PREDICTOR, None), [], []
+    module, reads, holding = starter.load_mapped(PREDICTOR), [], []
     layers = module.model.layers
 
     class RecordingLoader(WeightLoader):
@@ -118,7 +118,7 @@ def test_a_cancelled_stream_keeps_nothing_and_runs_again(starter):
         if answer := next(answers, None):
             raise answer
 
-    module = starter.load(PREDICTOR, None)
+    module = starter.load_mapped(PREDICTOR)
     WeightLoader(PREDICTOR, module, CPU, torch.float32, cancel).load((), 0)
     with pytest.raises(KeyboardInterrupt):
         module.predict([], [5, 6], CPU)

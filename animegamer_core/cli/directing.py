@@ -4,16 +4,15 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from ..director.director import Director
-from ..director.language_model import LanguageModel
 from ..director.memory import scene_context
 from ..script.people import Person
 from ..weights.world import World
-from .devices import chosen_device
+from .deferred import deferred_language_model
 
 
 def open_director(
     options: Namespace, world: World | None, people: Sequence[Person] = ()
 ) -> Director:
     uses_model = options.director not in (None, "none")
-    model = LanguageModel(options.director, chosen_device(options)) if uses_model else None
+    model = deferred_language_model(options) if uses_model else None
     return Director(scene_context(world, people), model)

@@ -11,7 +11,7 @@ from ..script.sheets import Sheets
 from ..script.sheets_file import SheetsFile, read_sheets_file
 from ..script.shot_list import ShotList, parse_list, read_list
 from ..weights.control import ControlModel
-from ..weights.lora.character import CHARACTERS_FOLDER, load_character
+from ..weights.lora.character_file import CHARACTERS_FOLDER, load_character
 from ..weights.world import STARTER_FOLDER, STARTER_NAME, World
 
 
@@ -25,7 +25,7 @@ def open_world_with_loras(options: Namespace) -> World:
         for text in getattr(options, option):
             name, path, strength = _parse_lora_argument(text)
             character = load_character(
-                path, world.spec, name, strength, strength, option == "style", option == "place"
+                path, world, name, strength, strength, option == "style", option == "place"
             )
             print(". ".join(character.report()), file=sys.stderr)
             world = world.with_character(character)

@@ -9,8 +9,8 @@ from tqdm import tqdm
 from ..director.directed_events import with_event_cells
 from ..director.script_questions import AnsweredQuestion, split_questions
 from ..errors import AnimeGamerError
-from ..play.player import play_script
 from ..play.settings import PlaySettings
+from ..play.turns import play_turns
 from ..sampling.qualities import SamplerOverrides
 from ..script.question import Question
 from ..script.sheets import Sheets
@@ -30,7 +30,7 @@ from ..story.scenario import (
 )
 from ..story.stats import StatRules
 from ..story.story import Story
-from .devices import local_runtime
+from .deferred import deferred_shot_player
 from .directing import open_director
 from .options import open_control, open_sheets, open_world_with_loras, script_or_example
 from .play_report import announce_reply, announce_script, keep_files, keep_sounds, play_report
@@ -87,7 +87,8 @@ def run(options: Namespace) -> Report:
         if script:
             refuse_ended_story(scenario, story)
         keep_scenario(story.store, scenario.text)
-    turn_stream = play_script(world, story, script, settings, local_runtime(options))
+    play_shot = deferred_shot_player(options, world, settings)
+    turn_stream = play_turns(world, story, script, settings, play_shot)
     turns: list[PlayedTurn] = []
     for turn in tqdm(turn_stream, "Playing", len(script), unit="turn", leave=False, disable=None):
         if not turns:

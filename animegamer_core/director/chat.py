@@ -4,15 +4,19 @@ import re
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
 
 from ..errors import AnimeGamerError, quoted
-from .chat_lines import LineFormat, LineRules
-from .language_model import LanguageModel
+from .chat_lines import LineFormat
+from .language_model import ChatPrompt
+from .line_rules import LineRules
+
+if TYPE_CHECKING:
+    from .causal_model import CausalLanguageModel
 
 TokenIds = tuple[int, ...]
 
@@ -22,12 +26,6 @@ _KEPT_CACHE_COUNT = 3
 _CONTEXT_TOKENS = 4  # enough to hold the prompt's last character whole
 
 
-@dataclass(frozen=True)
-class ChatPrompt:
-    system: str  # the same from turn to turn, so that a CPU reads it once
-    user: str
-
-
 @dataclass
 class _ModelState:
     rules: LineRules
@@ -35,11 +33,11 @@ class _ModelState:
     caches: dict[TokenIds, dict[str, Any]] = field(default_factory=dict)  # the last used is last
 
 
-_STATES: WeakKeyDictionary[LanguageModel, _ModelState] = WeakKeyDictionary()
+_STATES: WeakKeyDictionary["CausalLanguageModel", _ModelState] = WeakKeyDictionary()
 
 
 class Chat:
-    def __init__(self, model: LanguageModel, prompt: ChatPrompt, seed: int | None) -> None:
+    def __init__(self, model: "CausalLanguageModel", prompt: ChatPrompt, seed: int | None) -> None:
         """With no seed, the model writes what it finds likeliest."""
         self._model, self._tokenizer = model, model.tokenizer
         if model not in _STATES:

@@ -6,11 +6,12 @@ each field confirm or correct that field.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-
-import torch
-from torch import Tensor
+from typing import TYPE_CHECKING
 
 from .language_model import FewShotPrompt, LanguageModel
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 # A field that was read after a wrong draft is read again, unless its answer is this probable.
 _SURE_PROBABILITY = 0.6
@@ -62,7 +63,7 @@ class _FieldReading:
         self.choices = {answer_ids(choice): choice for choice in form_field.choices}
         self.candidates, self.answer = list(self.choices), answer_ids(form_field.draft)
 
-    def likeliest(self, log_probs: Tensor) -> tuple[list[_TokenIds], float]:
+    def likeliest(self, log_probs: "Tensor") -> tuple[list[_TokenIds], float]:
         """Follows the draft while the model agrees. Gives the answers left, and their odds."""
         candidates, probability = self.candidates, 1.0
         for depth, drafted_id in enumerate(self.answer):
@@ -70,7 +71,8 @@ class _FieldReading:
             for candidate in candidates:
                 prior = self.field.log_priors.get(self.choices[candidate], 0.0)
                 priors[candidate[depth]] = max(prior, priors.get(candidate[depth], prior))
-            odds = (log_probs[depth, list(priors)] + torch.tensor([*priors.values()])).softmax(0)
+            log_odds = log_probs[depth, list(priors)] + log_probs.new_tensor([*priors.values()])
+            odds = log_odds.softmax(0)
             best_id = list(priors)[int(odds.argmax())]
             probability *= float(odds.max())
             candidates = [each for each in candidates if each[depth] == best_id]

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import torch
-
 from ..script.english import third_person
 from ..story.stats import StatChanges
 from .language_model import FewShotPrompt, LanguageModel
@@ -59,7 +57,7 @@ class _RatingScale:
         )
         prompt = FewShotPrompt(examples, f'"{action}"{self.linking_words}')
         scores = model.scores(prompt, tuple(self.verdict_values))
-        return round(float(scores.exp() @ torch.tensor([*self.verdict_values.values()]).float()))
+        return round(float(scores.exp() @ scores.new_tensor([*self.verdict_values.values()])))
 
 
 _STAMINA = _RatingScale(

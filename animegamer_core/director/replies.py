@@ -7,7 +7,6 @@ from rapidfuzz import fuzz
 
 from ..story.reply import Reply
 from ..story.stats import DEFAULT_CHARACTER_NAME
-from .chat import Chat
 from .chat_lines import LineFormat
 from .language_model import LanguageModel
 from .plain_replies import english_account, plain_line, plain_narration
@@ -27,7 +26,7 @@ class ReplyWriter:
     def __init__(self, scene: PlayedScene, model: LanguageModel, seed: int) -> None:
         self._scene, self._language, self._model = scene, scene.language, model
         self._speakers = scene.speakers[:_MAX_SPEAKERS]
-        self._chat = Chat(model, reply_prompt(scene, self._event(), self._speakers), seed)
+        self._chat = model.chat(reply_prompt(scene, self._event(), self._speakers), seed)
         self._reply = Reply()
 
     def write(self, on_words: OnWords) -> Reply:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..script.people import Person
-from .chat import ChatPrompt
+from .language_model import ChatPrompt
 from .narration import low_stats
 from .played_scene import PlayedScene
 

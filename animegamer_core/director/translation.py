@@ -1,8 +1,7 @@
 """Has a language model put a sentence that code wrote in English into the player's language."""
 
-from .chat import Chat, ChatPrompt
 from .chat_lines import LineFormat
-from .language_model import LanguageModel
+from .language_model import ChatPrompt, LanguageModel
 from .played_scene import PlayedScene
 from .reply_languages import ENGLISH, reply_language
 
@@ -21,4 +20,4 @@ def translated(sentence: str, scene: PlayedScene, model: LanguageModel) -> str:
     line_format = LineFormat(
         language, 1, names, opening=subject and subject + language.subject_marker
     )
-    return Chat(model, ChatPrompt(_RULES, request), None).write_line("", line_format) or sentence
+    return model.chat(ChatPrompt(_RULES, request), None).write_line("", line_format) or sentence

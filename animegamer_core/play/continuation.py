@@ -14,6 +14,7 @@ from ..models.instruct_net import ControlSignals
 from ..sampling.plans import SamplingPlan
 from ..script.ids import derived_seed
 from ..story.story import Story
+from ..weights.control_network import control_network
 from ..weights.lora.character import backdrops_to_lay
 from ..weights.world import World
 from . import decode
@@ -95,4 +96,4 @@ def _control_branch(
     signals = ControlSignals(
         context_latents[None], key_presses[None], event_features[None], guide_latents[None]
     )
-    return ControlBranch(steering.control_model.network, signals, steering.strength)
+    return ControlBranch(control_network(steering.control_model), signals, steering.strength)

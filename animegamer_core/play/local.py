@@ -50,7 +50,7 @@ class LocalRuntime:
         assignment = assign_device(world, part, dtype_of, capacity_by_device, low_memory)
         loader_key = world.fingerprint, part.name, assignment.device
         if loader_key not in self._loaders:
-            stored_module = world.load(part, None)
+            stored_module = world.load_mapped(part)
             self._loaders[loader_key] = WeightLoader(
                 part, stored_module, assignment.device, dtype_of(part)
             )

@@ -1,17 +1,16 @@
 """Plays a whole script into a story, as the loop does in ComfyUI."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..director.director import Director
 from ..director.memory import scene_context
-from ..errors import AnimeGamerError
 from ..script.shot import Script
 from ..story.direction import is_autoplay
 from ..story.played_turn import PlayedTurn
 from ..story.reply import reply_of
-from ..story.run import Run
 from ..story.store import DrawingDetails
 from ..story.story import CurrentShot, Story
 from ..weights.control import bundled_control
@@ -19,38 +18,24 @@ from ..weights.world import World
 from .conditions import DrawnClip
 from .continuation import continue_clip, last_take_frames, make_draw_function
 from .decode import choose_plan, motion_conditions, write_clip
-from .fingerprint import WorldFingerprint
 from .predict import Prediction, predict_turn
 from .runtime import Runtime
 from .settings import PlaySettings
-from .steering import Steering, check_steering
+from .steering import Steering
+from .turns import play_turns
 
 
 def play_script(
     world: World, story: Story, script: Script, settings: PlaySettings, runtime: Runtime
 ) -> Iterator[PlayedTurn]:
     """Yields each turn once it is safely saved."""
-    if settings.final.strip() and settings.overrides.timesteps:
-        raise AnimeGamerError("A final take has the reference's own timesteps. Leave yours out.")
-    check_steering(world, script, settings.control)
-    world_fingerprint = WorldFingerprint(world, settings)
-    run = Run.begin(
-        story, script, settings.seed, world_fingerprint, settings.retake, settings.final
-    )
-    story = run.start
-    for index, planned_turn in enumerate(run.plan):
-        story = run.advance(story, index)
-        if story.current:
-            story = _play_shot(world, story, story.current, settings, runtime).after_current()
-        played_turn = PlayedTurn.last_of(story, planned_turn)
-        if index + 1 == len(script):
-            story.store.leave_at(played_turn.turn.id)
-        yield played_turn
+    return play_turns(world, story, script, settings, partial(play_shot, world, settings, runtime))
 
 
-def _play_shot(
-    world: World, story: Story, current_shot: CurrentShot, settings: PlaySettings, runtime: Runtime
+def play_shot(
+    world: World, settings: PlaySettings, runtime: Runtime, story: Story, current_shot: CurrentShot
 ) -> Story:
+    """Directs, predicts and draws one shot, and records its turn."""
     text, director = current_shot.shot.instruction, settings.director
     if is_autoplay(text) and not director:
         director = Director(scene_context(world))

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ..weights.lora.character import LoraCharacters
+from ..weights.lora.updates import LoraUpdate
 from ..weights.parts import ModuleT, WorldPart
 
 Weights = dict[str, Tensor]
@@ -81,8 +82,9 @@ class WeightLoader(Generic[ModuleT]):
             # A tensor is copied even on a CPU, because that reads the file ahead of its use.
             weights[name] = tensor.to(device, dtype, copy=True)
             for character in self._characters:
-                if update := character.updates(self.part).get(layer.name_prefix + name):
-                    weights[name] = update.added_to(weights[name], character.strength(self.part))
+                if stored := character.updates(self.part).get(layer.name_prefix + name):
+                    update, strength = LoraUpdate.of(stored), character.strength(self.part)
+                    weights[name] = update.added_to(weights[name], strength)
         return weights
 
     def _layer_bytes(self, layer: StoredLayer) -> int:

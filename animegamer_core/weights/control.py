@@ -1,15 +1,14 @@
 """A control model: one safetensors file that holds an InstructNet for one world."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 from ..errors import AnimeGamerError, listed, quoted
 from ..files import fingerprint
-from ..models.instruct_net import InstructNet
 from ..script.events import SCENE_EVENTS, active_events_in
-from ..script.keys import KEYS, Keys
-from .model_file import ModelFileFormat
+from ..script.keys import Keys
+from .model_metadata import ModelMetadataFormat
 from .spec import WorldSpec
 from .world import World
 
@@ -30,16 +29,12 @@ class ControlMetadata:
     run: str = ""  # a hash of the dataset and settings of the training run
 
 
-CONTROL_FILE_FORMAT = ModelFileFormat(
+CONTROL_METADATA_FORMAT = ModelMetadataFormat(
     "control", "control model", ControlMetadata, CONTROL_FORMAT_VERSION
 )
 
 
-def new_control_network(spec: WorldSpec) -> InstructNet:
-    return InstructNet(spec.denoiser, spec.shot, spec.latent, spec.new_frame_count * len(KEYS))
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ControlModel:
     path: Path
     metadata: ControlMetadata
@@ -47,7 +42,7 @@ class ControlModel:
 
     @classmethod
     def open(cls, path: Path, spec: WorldSpec) -> "ControlModel":
-        metadata = CONTROL_FILE_FORMAT.read_metadata(path)
+        metadata = CONTROL_METADATA_FORMAT.read_metadata(path)
         if metadata.shot_space != spec.shot_space:
             raise AnimeGamerError(
                 f"{path.name} controls the world {quoted(metadata.world)}, and this is another, "
@@ -65,12 +60,6 @@ class ControlModel:
     @property
     def fingerprint(self) -> str:
         return fingerprint(self.path)
-
-    @cached_property
-    def network(self) -> InstructNet:
-        network = new_control_network(self.spec)
-        network.load_state_dict(CONTROL_FILE_FORMAT.read_tensors(self.path, network.state_dict()))
-        return network.eval().requires_grad_(False)
 
     def normalize_event(self, text: str) -> str:
         """Spells an event as the model was trained on it: 'it starts raining' may be 'rain'."""
@@ -107,8 +96,3 @@ def drawable_events(world: World) -> tuple[str, ...]:
 @lru_cache(maxsize=1)
 def _open_cached(path: Path, _fingerprint: str, world_folder: Path) -> ControlModel:
     return ControlModel.open(path, World.open(world_folder).spec)
-
-
-def save_control(path: Path, network: InstructNet, metadata: ControlMetadata) -> None:
-    half_tensors = {key: tensor.half() for key, tensor in network.state_dict().items()}
-    CONTROL_FILE_FORMAT.save(path, half_tensors, metadata)

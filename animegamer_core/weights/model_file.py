@@ -3,43 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from pydantic import TypeAdapter
 from torch import Tensor
 
-from ..errors import AnimeGamerError
-from ..files import parse_metadata
-from .tensors import check_shapes, load_tensors, read_metadata, save_tensors
-
-Metadata = TypeVar("Metadata")
+from .model_metadata import Metadata, ModelMetadataFormat
+from .tensors import check_shapes, load_tensors, save_tensors
 
 
 @dataclass(frozen=True)
-class ModelFileFormat(Generic[Metadata]):
-    train_command: str  # the word after 'animegamer train', such as 'motion'
-    display_name: str  # what messages call the model, such as 'motion model'
-    metadata_type: type[Metadata]
-    newest_version: int
-
-    @property
-    def fix(self) -> str:
-        """The advice that ends an error message about such a file."""
-        return f"Choose a file that 'animegamer train {self.train_command}' made."
-
-    @property
-    def _metadata_key(self) -> str:
-        return f"animegamer_{self.train_command}"
-
-    def read_metadata(self, path: Path) -> Metadata:
-        if not path.is_file():
-            raise AnimeGamerError(f"There is no file {path}. {self.fix}")
-        if not (metadata_json := read_metadata(path, self.fix).get(self._metadata_key)):
-            raise AnimeGamerError(f"{path.name} is not a {self.display_name}. {self.fix}")
-        return parse_metadata(
-            metadata_json, self.metadata_type, self.newest_version, path, self.fix
-        )
-
+class ModelFileFormat(ModelMetadataFormat[Metadata]):
     def read_tensors(self, path: Path, expected_tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
         tensors = load_tensors(path, self.fix)
         check_shapes(tensors, expected_tensors, path.name, self.fix)
@@ -51,17 +24,3 @@ class ModelFileFormat(Generic[Metadata]):
             tensors,
             {self._metadata_key: TypeAdapter(self.metadata_type).dump_json(metadata).decode()},
         )
-
-    def check_output(self, path: Path, run_id: str | None = None) -> None:
-        """Refuses a path that training must not write to.
-
-        An existing file must be of this format, and come from the run `run_id` if that is given.
-        """
-        if path.suffix != ".safetensors":
-            raise AnimeGamerError(
-                f"A {self.display_name} can't be saved as {path.name}. End it in .safetensors."
-            )
-        if path.exists() and getattr(self.read_metadata(path), "run", None) != run_id:
-            raise AnimeGamerError(
-                f"{path} holds another {self.display_name}. Choose a new name, or delete it."
-            )

@@ -1,7 +1,8 @@
 """The parts of a world, each of which is one network."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Generic, TypeVar
 
 import torch
@@ -13,7 +14,9 @@ from ..models.predictor import Predictor
 from ..models.shot_encoder import ImageEncoder, RepresentationProjection, TextEncoder
 from ..models.sizes import PaletteCodecSize
 from ..models.vae import VaeCodec
+from . import part_names
 from .spec import WorldSpec
+from .tensors import check_shapes, load_tensors
 
 ModuleT = TypeVar("ModuleT", bound=nn.Module, covariant=True)
 Codec = VaeCodec | PaletteCodec
@@ -34,6 +37,34 @@ class WorldPart(Generic[ModuleT]):
         with init_empty_weights(include_buffers=False):
             return self.build(spec)
 
+    def read(
+        self, spec: WorldSpec, shards: Iterable[Path], source_name: str, fix: str
+    ) -> dict[str, Tensor]:
+        """Maps the tensors of the part's files, and checks that they fit its network."""
+        tensors = {key: value for path in shards for key, value in load_tensors(path, fix).items()}
+        check_shapes(tensors, stored_tensors(self.build_empty(spec)), source_name, fix)
+        return tensors
+
+    def build_with(self, spec: WorldSpec, tensors: dict[str, Tensor]) -> ModuleT:
+        """Builds the network around these very tensors."""
+        module = self.build_empty(spec)
+        tied_tensors = {tied: tensors[key] for key, tied in TIED_KEYS.items() if key in tensors}
+        module.load_state_dict(tensors | tied_tensors, assign=True)
+        return module.eval().requires_grad_(False)
+
+    def build_converted(
+        self, spec: WorldSpec, tensors: dict[str, Tensor], dtype: torch.dtype | None
+    ) -> ModuleT:
+        """Builds the network with its weights in `dtype`, or else in float32."""
+        # A small part is copied, because CPU kernels round differently on a file's unaligned data.
+        is_small = sum(tensor.nbytes for tensor in tensors.values()) < SMALL_PART_BYTES
+        dtype = dtype or torch.float32
+        converted_tensors = {
+            key: tensor.to(dtype, copy=is_small) if tensor.is_floating_point() else tensor
+            for key, tensor in tensors.items()
+        }
+        return self.build_with(spec, converted_tensors)
+
 
 def _build_codec(spec: WorldSpec) -> Codec:
     if isinstance(spec.codec, PaletteCodecSize):
@@ -42,15 +73,17 @@ def _build_codec(spec: WorldSpec) -> Codec:
 
 
 TEXT_ENCODER = WorldPart(
-    "text_encoder", lambda spec: TextEncoder(spec.text_encoder), torch.bfloat16
+    part_names.TEXT_ENCODER, lambda spec: TextEncoder(spec.text_encoder), torch.bfloat16
 )
-IMAGE_ENCODER = WorldPart("image_encoder", lambda spec: ImageEncoder(spec.image_encoder))
-PROJECTION = WorldPart("projection", lambda spec: RepresentationProjection(spec.shot))
+IMAGE_ENCODER = WorldPart(part_names.IMAGE_ENCODER, lambda spec: ImageEncoder(spec.image_encoder))
+PROJECTION = WorldPart(part_names.PROJECTION, lambda spec: RepresentationProjection(spec.shot))
 PREDICTOR = WorldPart(
-    "predictor", lambda spec: Predictor(spec.predictor, spec.shot), torch.bfloat16
+    part_names.PREDICTOR, lambda spec: Predictor(spec.predictor, spec.shot), torch.bfloat16
 )
-DENOISER = WorldPart("denoiser", lambda spec: Denoiser(spec.denoiser, spec.shot, spec.latent))
-CODEC: WorldPart[Codec] = WorldPart("codec", _build_codec)
+DENOISER = WorldPart(
+    part_names.DENOISER, lambda spec: Denoiser(spec.denoiser, spec.shot, spec.latent)
+)
+CODEC: WorldPart[Codec] = WorldPart(part_names.CODEC, _build_codec)
 
 PLAY_PARTS: tuple[WorldPart[nn.Module], ...] = (PROJECTION, PREDICTOR, DENOISER, CODEC)
 ENCODER_PARTS: tuple[WorldPart[nn.Module], ...] = (TEXT_ENCODER, IMAGE_ENCODER)

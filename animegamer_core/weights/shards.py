@@ -7,7 +7,8 @@ from pathlib import Path
 from torch import Tensor, nn
 
 from .parts import WorldPart, stored_tensors
-from .tensors import check_shapes, load_tensors, shard_paths
+from .tensor_files import shard_paths
+from .tensors import check_shapes, load_tensors
 from .world import World
 
 _ERROR_ADVICE = "Copy or import the world again."

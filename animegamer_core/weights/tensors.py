@@ -1,17 +1,16 @@
 """Safetensors files: written in shards so that memory stays low, and checked when read."""
 
 import errno
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from ..errors import AnimeGamerError, first_line, listed
 from ..files import atomic_path
-from ..read_errors import explained_read_errors
+from .tensor_files import explained_load_errors
 
 _SHARD_BYTES = 256 << 20
 
@@ -32,30 +31,8 @@ def save_tensors(
 
 def load_tensors(path: Path, fix: str) -> dict[str, Tensor]:
     """Loads every tensor of a file. `fix` is the advice that ends any error message."""
-    with _explained_load_errors(path, fix):
+    with explained_load_errors(path, fix):
         return load_file(path)
-
-
-def read_metadata(path: Path, fix: str) -> dict[str, str]:
-    with _explained_load_errors(path, fix), safe_open(path, "pt") as file:
-        return dict(file.metadata() or {})
-
-
-@contextmanager
-def _explained_load_errors(path: Path, fix: str) -> Iterator[None]:
-    try:
-        with explained_read_errors(path):
-            yield
-    except FileNotFoundError as error:
-        raise AnimeGamerError(f"There is no file {path}. {fix}") from error
-    except (SafetensorError, OSError) as error:
-        raise AnimeGamerError(
-            f"{path} is cut short or damaged ({first_line(error)}). {fix}"
-        ) from error
-
-
-def shard_paths(folder: Path, part_name: str) -> list[Path]:
-    return sorted(folder.glob(f"{part_name}-[0-9][0-9][0-9].safetensors"))
 
 
 def save_shards(folder: Path, part_name: str, tensors: Iterable[tuple[str, Tensor]]) -> None:

@@ -5,9 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-
-import torch
-from torch import Tensor, nn
+from typing import TYPE_CHECKING
 
 from ..errors import AnimeGamerError, listed, quoted
 from ..files import digest, fingerprint, read_record
@@ -23,18 +21,16 @@ from .lora.character import (
     places_in_background,
     with_places_as_backdrops,
 )
-from .parts import (
-    PLAY_PARTS,
-    PROJECTION,
-    SMALL_PART_BYTES,
-    TIED_KEYS,
-    ModuleT,
-    WorldPart,
-    stored_tensors,
-)
+from .part_names import PLAY_PARTS, PROJECTION
 from .spec import WORLD_FORMAT_VERSION, WorldSpec
-from .tensors import check_shapes, load_tensors, shard_paths
+from .tensor_files import open_tensors, shard_paths
 from .tokenizer import ACTION_TOKENIZER, PREDICTOR_TOKENIZER, Tokenizer
+
+if TYPE_CHECKING:  # A part builds its own network, so only a caller that has one needs torch.
+    import torch
+    from torch import Tensor, nn
+
+    from .parts import ModuleT, WorldPart
 
 SPEC_FILE = "world.json"
 STARTER_NAME = "starter"
@@ -67,7 +63,7 @@ class World:
 
         The encoders are left out, because they may be added later.
         """
-        shards = [path for part in PLAY_PARTS for path in shard_paths(self.folder, part.name)]
+        shards = [path for name in PLAY_PARTS for path in shard_paths(self.folder, name)]
         spec = self.spec
         sizes = [asdict(size) for size in (spec.predictor, spec.denoiser, spec.latent, spec.codec)]
         drawing_settings = spec.flow_tables, spec.guidance, spec.fps, spec.display_scale
@@ -215,7 +211,7 @@ class World:
         return self.tokenizer.encode_instruction(str(instruction))
 
     def shot_representation(
-        self, values: Tensor, cast: tuple[str, ...], background: str = ""
+        self, values: "Tensor", cast: tuple[str, ...], background: str = ""
     ) -> ShotRepresentation:
         characters = characters_in_cast(self.characters, cast, background)
         return ShotRepresentation(
@@ -243,46 +239,49 @@ class World:
         for solo in representation.solos:
             self.check_representation(solo.representation, display_name, fix)
 
-    def has(self, part: WorldPart[nn.Module]) -> bool:
-        """Tells whether the part is complete. An import moves the first shard in last."""
-        return (self.folder / f"{part.name}-000.safetensors").is_file()
+    def has(self, part: "WorldPart[nn.Module]") -> bool:
+        return self._has_weights(part.name)
 
-    def stored_bytes(self, part: WorldPart[nn.Module]) -> int:
+    def stored_bytes(self, part: "WorldPart[nn.Module]") -> int:
         return sum(path.stat().st_size for path in shard_paths(self.folder, part.name))
 
-    def weight_count(self, part: WorldPart[nn.Module]) -> int:
+    def weight_count(self, part: "WorldPart[nn.Module]") -> int:
         return _weight_count(tuple(shard_paths(self.folder, part.name)), self.fingerprint)
 
-    def read(self, part: WorldPart[nn.Module]) -> dict[str, Tensor]:
-        if not self.has(part):
-            raise AnimeGamerError(f"{self.folder} has no {part.name} weights. {_ERROR_ADVICE}")
-        shards = (load_tensors(path, _ERROR_ADVICE) for path in shard_paths(self.folder, part.name))
-        tensors = {key: tensor for shard in shards for key, tensor in shard.items()}
-        expected_tensors = stored_tensors(part.build_empty(self.spec))
-        check_shapes(tensors, expected_tensors, f"The {part.name} of {self.folder}", _ERROR_ADVICE)
-        return tensors
+    def shapes(self, part_name: str) -> dict[str, tuple[int, ...]]:
+        """Returns the shape of each of a part's tensors, from the headers of its files."""
+        shards = (open_tensors(path, _ERROR_ADVICE) for path in self._shards(part_name))
+        return {key: tensor.shape for shard in shards for key, tensor in shard.items()}
 
-    def load(self, part: WorldPart[ModuleT], dtype: torch.dtype | None = torch.float32) -> ModuleT:
-        """Loads the part on the CPU. With no `dtype`, its weights stay in their mapped files."""
-        # A small part is copied, because CPU kernels round differently on a file's unaligned data.
-        is_small = self.stored_bytes(part) < SMALL_PART_BYTES
-        tensors = {
-            key: tensor.to(dtype, copy=is_small) if dtype and tensor.is_floating_point() else tensor
-            for key, tensor in self.read(part).items()
-        }
-        module = part.build_empty(self.spec)
-        tensors |= {tied_key: tensors[key] for key, tied_key in TIED_KEYS.items() if key in tensors}
-        module.load_state_dict(tensors, assign=True)
-        return module.eval().requires_grad_(False)
+    def read(self, part: "WorldPart[nn.Module]") -> dict[str, "Tensor"]:
+        source_name = f"The {part.name} of {self.folder}"
+        return part.read(self.spec, self._shards(part.name), source_name, _ERROR_ADVICE)
+
+    def load(self, part: "WorldPart[ModuleT]", dtype: "torch.dtype | None" = None) -> "ModuleT":
+        """Loads the part on the CPU, in float32 unless another dtype is given."""
+        return part.build_converted(self.spec, self.read(part), dtype)
+
+    def load_mapped(self, part: "WorldPart[ModuleT]") -> "ModuleT":
+        """Loads the part with its weights left as they are stored, in their mapped files."""
+        return part.build_with(self.spec, self.read(part))
+
+    def _has_weights(self, part_name: str) -> bool:
+        """Tells whether the part is complete. An import moves the first shard in last."""
+        return (self.folder / f"{part_name}-000.safetensors").is_file()
+
+    def _shards(self, part_name: str) -> list[Path]:
+        if not self._has_weights(part_name):
+            raise AnimeGamerError(f"{self.folder} has no {part_name} weights. {_ERROR_ADVICE}")
+        return shard_paths(self.folder, part_name)
 
 
 @cache
 def _weight_count(shards: tuple[Path, ...], _fingerprint: str) -> int:
     return sum(
-        tensor.numel() for path in shards for tensor in load_tensors(path, _ERROR_ADVICE).values()
+        tensor.size for path in shards for tensor in open_tensors(path, _ERROR_ADVICE).values()
     )
 
 
 def shot_space(folder: Path) -> str:
     """Hashes the projection's weights, which decide what a shot representation's numbers mean."""
-    return digest([fingerprint(path) for path in shard_paths(folder, PROJECTION.name)])
+    return digest([fingerprint(path) for path in shard_paths(folder, PROJECTION)])

@@ -22,7 +22,7 @@ _TEXT_TOKENS = 20  # as many as Mistral's tokenizer makes of a short line
 def time_turn(world: World, device: torch.device) -> Iterator[tuple[str, str]]:
     """Times a turn. Both sides share one weight loader, so on a small GPU both are streamed."""
     spec, dtype = world.spec, pick_dtype(world, PREDICTOR, device, has_bfloat16(device))
-    loader = WeightLoader(PREDICTOR, world.load(PREDICTOR, None), device, dtype)
+    loader = WeightLoader(PREDICTOR, world.load_mapped(PREDICTOR), device, dtype)
     free = torch.cuda.mem_get_info(device)[0] - (4 << 30) if device.type == "cuda" else 8 << 30
     ours, text = loader.module, world.tokenizer.encode_instruction(INSTRUCTION)[:_TEXT_TOKENS]
     free = max(free, 1 << 30)  # the embedding stays, since `generate` takes its device from it

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from animegamer_core.files import require_space, write_record
 from animegamer_core.weights.lora.character import LoraCharacter
 from animegamer_core.weights.lora.shared_base import is_attention_or_mlp
-from animegamer_core.weights.lora.updates import LoraUpdate, LoraWeights
+from animegamer_core.weights.lora.stored import LoraWeights, StoredUpdate
 from animegamer_core.weights.parts import DENOISER, PLAY_PARTS, PREDICTOR, WorldPart, stored_tensors
 from animegamer_core.weights.spec import WorldSpec
 from animegamer_core.weights.tensors import save_shards
@@ -62,10 +62,12 @@ def random_world(folder: Path, spec: WorldSpec) -> World:
 
 def blank_character(world: World, name: str, rank: int = 64) -> LoraCharacter:
     """A character whose LoRAs are of the usual size, and change nothing."""
-    zero = torch.zeros((), dtype=torch.float16)
+    zeros = torch.zeros((), dtype=torch.float16).expand
     updates = {
         part.name: {
-            key: LoraUpdate(zero.expand(rank, weight.shape[1]), zero.expand(len(weight), rank))
+            key: StoredUpdate(
+                zeros(rank, weight.shape[1]).numpy(), zeros(len(weight), rank).numpy()
+            )
             for key, weight in world.read(part).items()
             if is_attention_or_mlp(key)
         }

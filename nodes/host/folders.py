@@ -14,7 +14,11 @@ from ...animegamer_core.errors import AnimeGamerError, quoted
 from ...animegamer_core.files import fingerprint
 from ...animegamer_core.script.vocabulary import Lexicon
 from ...animegamer_core.story.store import story_folder
-from ...animegamer_core.weights.lora.character import CHARACTERS_FOLDER, stored_name, stores_place
+from ...animegamer_core.weights.lora.character_file import (
+    CHARACTERS_FOLDER,
+    stored_name,
+    stores_place,
+)
 from ...animegamer_core.weights.released.catalogue import PUBLISHED_WORLDS, main_character_name
 from ...animegamer_core.weights.world import SPEC_FILE, STARTER_FOLDER, STARTER_NAME, World
 

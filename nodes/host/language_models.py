@@ -6,6 +6,7 @@ from pathlib import Path
 import folder_paths
 from torch import nn
 
+from ...animegamer_core.director.causal_model import CausalLanguageModel
 from ...animegamer_core.director.language_model import (
     DEFAULT_MODEL,
     MEDIUM_MODEL,
@@ -64,7 +65,7 @@ def load_director(name: str) -> LanguageModel:
         layers.move_uncast_tensors(patchers[0])
 
     device = model_management.get_torch_device()
-    return LanguageModel(str(folder_of(name, "director")), device, load_onto_device)
+    return CausalLanguageModel(str(folder_of(name, "director")), device, load_onto_device)
 
 
 def _local_models() -> dict[str, Path]:

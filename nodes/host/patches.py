@@ -40,7 +40,8 @@ def _add_lora(patcher: ModelPatcher, part: WorldPart[nn.Module], character: Lora
     network_path = "diffusion_model" if part is DENOISER else "network"
     strength = character.strength(part)
     updates_by_scale: dict[float, dict[str, LoraUpdate]] = defaultdict(dict)
-    for key, update in character.updates(part).items():
+    for key, stored in character.updates(part).items():
+        update = LoraUpdate.of(stored)
         if _is_outside_layers(patcher.model, weight_path := f"{network_path}.{key}"):
             tensor = patcher.get_model_object(weight_path)
             updated = update.added_to(tensor.to(patcher.load_device), strength)

@@ -113,7 +113,7 @@ class HostedWorld:
     ) -> nn.Module:
         """Streams a part outside ComfyUI's manager, which would empty the GPU to make room."""
         if (part_on_device := (part.name, assignment.device)) not in self._streaming_loaders:
-            stored_module = self.world.load(part, None)
+            stored_module = self.world.load_mapped(part)
             check_cancelled = model_management.throw_exception_if_processing_interrupted
             self._streaming_loaders[part_on_device] = WeightLoader(
                 part, stored_module, assignment.device, self._dtype(part), check_cancelled

@@ -18,7 +18,7 @@ from ...animegamer_core.script.instruction import checked_name
 from ...animegamer_core.story.store import story_folder
 from ...animegamer_core.training.character.job import CharacterJob
 from ...animegamer_core.training.random_state import random_state_kept
-from ...animegamer_core.weights.lora.character import training_run_id
+from ...animegamer_core.weights.lora.character_file import training_run_id
 from ..compat import comfy_utils, model_management
 from . import folders
 from .reporter import ProgressReporter

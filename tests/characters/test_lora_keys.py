@@ -14,9 +14,11 @@ from torch.distributed.fsdp._common_utils import FSDP_WRAPPED_MODULE
 from animegamer_core import AnimeGamerError
 from animegamer_core.cli.main import main
 from animegamer_core.weights.lora import keys
-from animegamer_core.weights.lora.character import CHARACTERS_FOLDER, load_character
+from animegamer_core.weights.lora.character_file import CHARACTERS_FOLDER, load_character
+from animegamer_core.weights.lora.updates import LoraUpdate
 from animegamer_core.weights.parts import CODEC, DENOISER, PREDICTOR
 from animegamer_core.weights.spec import WorldSpec
+from animegamer_core.weights.tensor_files import StoredTensor
 from tests.characters.files import (
     RANK,
     as_diffusers,
@@ -41,7 +43,8 @@ FORMATS = {
 
 
 def grouped(tensors):
-    layers = keys.group_by_layer(tensors, "a.safetensors")
+    stored = {key: StoredTensor(tuple(each.shape), each.numpy) for key, each in tensors.items()}
+    layers = keys.group_by_layer(stored, "a.safetensors")
     ids = {
         (layer, role): id(tensor)
         for layer, by_role in layers.tensors_by_layer.items()
@@ -93,14 +96,14 @@ def test_a_lora_saved_through_real_wrappers_is_what_peft_merges(
     trainer = nn.ModuleDict({"model": nn.DataParallel(torch.compile(adapted, backend="eager"))})
     tensors = {key: value.data for key, value in trainer.named_parameters() if value.requires_grad}
     path = saved(tmp_path / "a.safetensors", tensors)
-    lora = load_character(path, starter.spec, "Zed").lora
+    lora = load_character(path, starter, "Zed").lora
     assert (lora.format, lora.matched_key_count) == ("PEFT", 2 * len(stack))
 
     for index, block in enumerate(plain_blocks):
         stack[index] = block
     merged, stored = adapted.merge_and_unload().state_dict(), starter.load(part).state_dict()
     for key, update in lora.updates[part.name].items():
-        torch.testing.assert_close(update.added_to(stored[key], 1), merged[key])
+        torch.testing.assert_close(LoraUpdate.of(update).added_to(stored[key], 1), merged[key])
 
 
 def test_no_two_weights_of_a_world_get_one_name(starter):
@@ -116,7 +119,7 @@ def test_no_two_weights_of_a_world_get_one_name(starter):
 def test_a_wrapped_lora_for_another_model_is_still_named(starter, tmp_path):
     key = "module.pipe.dit._orig_mod.blocks.0.self_attn.q.lora_A.default.weight"
     with pytest.raises(AnimeGamerError, match="another model: Wan"):
-        load_character(saved(tmp_path / "a.pt", {key: torch.ones(2, 8)}), starter.spec, "Zed")
+        load_character(saved(tmp_path / "a.pt", {key: torch.ones(2, 8)}), starter, "Zed")
 
 
 def test_two_adapters_in_one_file_are_refused_but_one_listed_twice_is_read():
@@ -146,7 +149,7 @@ def test_a_scale_is_called_assumed_only_if_it_is(
     starter, tmp_path, tensors, metadata, assumed_alpha
 ):
     path = saved(tmp_path / "a.safetensors", tensors, metadata)
-    report = ". ".join(load_character(path, starter.spec, "Zed").report())
+    report = ". ".join(load_character(path, starter, "Zed").report())
     assert ("is assumed" in report) == (assumed_alpha is not None)
     assert report.endswith(f"strength to alpha / {assumed_alpha}") == (assumed_alpha is not None)
 

@@ -15,11 +15,8 @@ from animegamer_core.play.local import LocalRuntime
 from animegamer_core.play.predict import predict_turn
 from animegamer_core.script.instruction import Instruction, checked_name, parse_instruction
 from animegamer_core.story.story import Story
-from animegamer_core.weights.lora.character import (
-    CHARACTERS_FOLDER,
-    characters_in_cast,
-    load_character,
-)
+from animegamer_core.weights.lora.character import characters_in_cast
+from animegamer_core.weights.lora.character_file import CHARACTERS_FOLDER, load_character
 from animegamer_core.weights.parts import CODEC, DENOISER, PREDICTOR
 from tests.characters.files import (
     RANK,
@@ -46,7 +43,7 @@ def draw(world, runtime, text=WAVE):
 @pytest.fixture(scope="module")
 def altered(starter, runtime, tmp_path_factory):
     path = saved(tmp_path_factory.mktemp("lora") / "plain.safetensors", as_diffusers(PAIRS))
-    frames = draw(starter.with_character(load_character(path, starter.spec, "Mira")), runtime)
+    frames = draw(starter.with_character(load_character(path, starter, "Mira")), runtime)
     assert not np.array_equal(frames, draw(starter, runtime))
     return frames
 
@@ -65,7 +62,7 @@ def altered(starter, runtime, tmp_path_factory):
 def test_one_update_gives_one_clip_in_every_format(
     starter, runtime, altered, tmp_path, file, tensors, metadata, kind, scale
 ):
-    character = load_character(saved(tmp_path / file, tensors, metadata), starter.spec, "Mira")
+    character = load_character(saved(tmp_path / file, tensors, metadata), starter, "Mira")
     lora = character.lora
     assert (lora.format, lora.scales, lora.matched_key_count) == (kind, [scale], lora.key_count)
     np.testing.assert_array_equal(draw(starter.with_character(character), runtime), altered)
@@ -88,7 +85,7 @@ def test_a_diffusers_lora_does_what_diffusers_own_loader_does(tiny_world, runtim
     theirs, file = stock_denoiser(tiny_world), tmp_path / "pytorch_lora_weights.safetensors"
     CogVideoXPipeline(None, None, None, theirs, None).load_lora_weights(str(file))
 
-    ours = runtime.ready(tiny_world, DENOISER, (load_character(file, spec, "Zed"),)).module
+    ours = runtime.ready(tiny_world, DENOISER, (load_character(file, tiny_world, "Zed"),)).module
     latents, shots = (
         torch.randn(1, *spec.latent.dims),
         torch.randn(1, spec.shot.token_count, spec.shot.width),
@@ -114,7 +111,7 @@ def test_a_mistral_adapter_does_what_peft_does(tiny_world, runtime, tmp_path, rs
     adapted = get_peft_model(mistral, config)
     adapted.save_pretrained(tmp_path, save_embedding_layers=False)
 
-    character = load_character(tmp_path / "adapter_model.safetensors", tiny_world.spec, "Zed")
+    character = load_character(tmp_path / "adapter_model.safetensors", tiny_world, "Zed")
     assert character.lora.scales == [6 if rslora else 3]
     ours = runtime.ready(tiny_world, PREDICTOR, (character,)).module.model
     torch.testing.assert_close(ours.state_dict(), adapted.merge_and_unload().model.state_dict())
@@ -124,7 +121,7 @@ def test_a_mistral_adapter_does_what_peft_does(tiny_world, runtime, tmp_path, rs
 def test_loras_apply_once_and_come_off_bit_for_bit(starter, streamed):
     runtime = LocalRuntime(byte_budgets={torch.device("cpu"): 0 if streamed else 1 << 40})
     hazel = WAVE.replace("Mira", "Hazel")
-    world = starter.with_character(load_character(HAZEL, starter.spec))
+    world = starter.with_character(load_character(HAZEL, starter))
     clips = [draw(world, runtime, text) for text in (WAVE, hazel, hazel, WAVE, hazel)]
     for same in ((0, 3), (1, 2), (1, 4)):
         np.testing.assert_array_equal(*(clips[index] for index in same))
@@ -136,7 +133,7 @@ def test_loras_apply_once_and_come_off_bit_for_bit(starter, streamed):
 
 def test_each_strength_reaches_only_its_own_networks(starter, runtime):
     def changed(**strengths):
-        cast = (load_character(HAZEL, starter.spec, **strengths),)
+        cast = (load_character(HAZEL, starter, **strengths),)
         return [
             any(
                 not torch.equal(tensor, plain[key])
@@ -153,7 +150,7 @@ def test_each_strength_reaches_only_its_own_networks(starter, runtime):
 def test_a_renamed_character_is_drawn_the_same(starter, runtime):
     own, renamed = (
         draw(
-            starter.with_character(load_character(HAZEL, starter.spec, name)),
+            starter.with_character(load_character(HAZEL, starter, name)),
             runtime,
             WAVE.replace("Mira", name),
         )
@@ -164,8 +161,8 @@ def test_a_renamed_character_is_drawn_the_same(starter, runtime):
 
 def test_a_character_applies_where_it_is_named(starter, tmp_path):
     path = saved(tmp_path / "ink wash.safetensors", as_diffusers(PAIRS))
-    loaded = [load_character(path, starter.spec, name) for name in ("Zed", "Zed Junior", "小明")]
-    loaded.append(load_character(path, starter.spec, always=True))
+    loaded = [load_character(path, starter, name) for name in ("Zed", "Zed Junior", "小明")]
+    loaded.append(load_character(path, starter, always=True))
     for cast, names in {
         ("zed",): ["Zed"],
         ("Zed Junior",): ["Zed Junior"],
@@ -205,13 +202,13 @@ def pair(layer, down="lora_down", up="lora_up"):
 )
 def test_a_wrong_lora_is_explained(starter, tmp_path, tensors, metadata, message):
     with pytest.raises(AnimeGamerError, match=message):
-        load_character(saved(tmp_path / "a.safetensors", tensors, metadata), starter.spec, "Zed")
+        load_character(saved(tmp_path / "a.safetensors", tensors, metadata), starter, "Zed")
 
 
 def test_keys_that_match_nothing_are_counted_and_named(starter, tmp_path):
     tensors = as_diffusers(PAIRS) | pair("patch_embed.text_proj", "lora_A", "lora_B")
     path = saved(tmp_path / "a.safetensors", tensors, diffusers_metadata(RANK))
-    report = load_character(path, starter.spec, "Zed").report()
+    report = load_character(path, starter, "Zed").report()
     assert report[1:] == [
         "16 of 18 keys matched (diffusers): denoiser",
         "Scale 1",

@@ -28,7 +28,7 @@ from animegamer_core.story.representation import read_representation, write_repr
 from animegamer_core.story.stats import initial_stats
 from animegamer_core.story.story import Story
 from animegamer_core.weights.control import bundled_control
-from animegamer_core.weights.lora.character import CHARACTERS_FOLDER, load_character
+from animegamer_core.weights.lora.character_file import CHARACTERS_FOLDER, load_character
 from tests.characters.files import as_diffusers, random_lora, saved
 
 GUESTS = "--character", "Hazel", "--character", "Pip"
@@ -37,7 +37,7 @@ GUESTS = "--character", "Hazel", "--character", "Pip"
 @pytest.fixture(scope="module")
 def world(starter):
     files = (CHARACTERS_FOLDER / f"{name}.safetensors" for name in LORA_COSTUMES)
-    return replace(starter, characters=tuple(load_character(f, starter.spec) for f in files))
+    return replace(starter, characters=tuple(load_character(f, starter) for f in files))
 
 
 def play(command, folder, lines, *options):
@@ -211,7 +211,7 @@ def test_a_released_world_runs_one_lora_at_a_time(tiny_world, runtime, tmp_path)
     for name, size in (("Ann", 0.5), ("Zed", 0.4)):
         tensors = as_diffusers(random_lora(world.spec.shot.width, size))
         file = saved(tmp_path / f"{name}.safetensors", tensors)
-        world = world.with_character(load_character(file, world.spec, name))
+        world = world.with_character(load_character(file, world, name))
     line = "Character: Zed; Motion: waves and Ann jumps; Background: a hill."
     prediction = predict_turn(world, Story(tmp_path), line, runtime)
     assert prediction.instruction.motions == ("waves", "jumps")

@@ -20,11 +20,8 @@ from animegamer_core.starter.lora_places import (
     write_harbour_pictures,
 )
 from animegamer_core.starter.lora_stills import write_stills
-from animegamer_core.weights.lora.character import (
-    CHARACTERS_FOLDER,
-    characters_in_cast,
-    load_character,
-)
+from animegamer_core.weights.lora.character import characters_in_cast
+from animegamer_core.weights.lora.character_file import CHARACTERS_FOLDER, load_character
 from animegamer_core.weights.released.key_tables import CLIP_PREFIX, T5_PREFIX
 from benchmarks.places import harbour_accuracies
 from tests.weights.layout import Layout, with_encoders
@@ -55,7 +52,7 @@ def test_anyone_can_be_in_a_place_and_only_its_turns_are_drawn_again(command, tm
 
 @pytest.mark.slow
 def test_the_place_and_the_worlds_cast_in_it_are_recognised_in_nine_turns_of_ten(starter):
-    world = starter.with_character(load_character(HARBOUR_FILE, starter.spec))
+    world = starter.with_character(load_character(HARBOUR_FILE, starter))
     scores = harbour_accuracies(world, list(CAST), 40)
     assert min(scores[part].share for part in ("place", "character", "action")) >= 0.9
 
@@ -70,7 +67,7 @@ def test_a_lora_character_stays_in_the_place_when_the_shot_continues(command, tm
 def test_a_place_can_be_renamed_and_the_longest_name_applies(starter):
     world = starter
     for name in ("harbour", "Old Harbour", "beach"):
-        world = world.with_character(load_character(HARBOUR_FILE, starter.spec, name))
+        world = world.with_character(load_character(HARBOUR_FILE, starter, name))
     assert world.lexicon.cast == starter.lexicon.cast
     assert world.lexicon.vocabulary.places[4:] == ("harbour", "Old Harbour")
     instruction = world.resolve("Character: Mira; Motion: run; Background: old harbour, night.")
@@ -99,7 +96,7 @@ def test_damaged_backdrops_are_refused(starter, tmp_path):
     with safe_open(HARBOUR_FILE, "pt") as file:
         save_file(tensors, tmp_path / "a.safetensors", file.metadata())
     with pytest.raises(AnimeGamerError, match=r"backdrops in a\.safetensors are damaged"):
-        load_character(tmp_path / "a.safetensors", starter.spec)
+        load_character(tmp_path / "a.safetensors", starter)
 
 
 def test_a_place_with_no_usable_picture_asks_for_pictures(command, tmp_path):
@@ -127,7 +124,7 @@ def test_a_place_trains_from_daylight_pictures_and_gets_a_night(starter, command
     out = tmp_path / "bay.safetensors"
     trained = command("train", "place", tmp_path / "set", "--out", out, "--steps", 3)
     assert (trained["name"], trained["place"]) == ("bay", str(out))
-    place = load_character(out, starter.spec)
+    place = load_character(out, starter)
     assert (place.lora.updates.keys(), place.lora.unmatched_names) == ({"denoiser", "codec"}, ())
     day, night = place.backdrops.views[:, 0]
     assert same_colour(day, harbour_picture("lighthouse", "day")).mean() > 0.98

@@ -25,7 +25,7 @@ from animegamer_core.training.character.run import (
     make_accelerator,
     train_character,
 )
-from animegamer_core.weights.lora.character import load_character
+from animegamer_core.weights.lora.character_file import load_character
 from animegamer_core.weights.released.key_tables import CLIP_PREFIX, T5_PREFIX
 from animegamer_core.weights.spec import WorldSpec
 from tests.weights.layout import Layout, with_encoders
@@ -73,7 +73,7 @@ def share_replay(trained, work):
 @pytest.mark.slow
 def test_one_file_holds_every_lora_and_there_are_samples_and_a_plot(starter, unbroken):
     out, trained = unbroken
-    character = load_character(out, starter.spec)
+    character = load_character(out, starter)
     assert (character.name, character.lora.unmatched_names) == ("Pip", ())
     assert character.lora.updates.keys() == {"denoiser", "predictor", "codec"}
     assert all(each.up.any() for part in character.lora.updates.values() for each in part.values())
@@ -140,7 +140,7 @@ def test_a_released_world_trains_with_checkpointing_and_plays(
         CharacterJob.read(tiny_world, table.parent, "", LARGE_WORLD_PLAN.with_overrides(6, 2)), out
     )
     assert list(trained.losses) == ["decoder", "predictor", "adapt"]
-    updates = load_character(out, tiny_world.spec).lora.updates
+    updates = load_character(out, tiny_world).lora.updates
     assert [all(each.up.any() for each in updates[part].values()) for part in updates] == [True] * 2
 
     options = "--world", tiny_world.folder, "--quality", "draft", "--story", tmp_path / "story"

@@ -12,7 +12,7 @@ from animegamer_core.play.encode import encode_shot
 from animegamer_core.play.predict import predict_turn
 from animegamer_core.script.vocabulary import Vocabulary
 from animegamer_core.story.story import Story
-from animegamer_core.weights.lora.character import load_character
+from animegamer_core.weights.lora.character_file import load_character
 from animegamer_core.weights.lora.difference import low_rank_difference, whole_difference
 from animegamer_core.weights.lora.extraction import (
     DEFAULT_RANK,
@@ -20,6 +20,7 @@ from animegamer_core.weights.lora.extraction import (
     extract_character,
     subtract_worlds,
 )
+from animegamer_core.weights.lora.updates import LoraUpdate
 from animegamer_core.weights.parts import CODEC, DENOISER, PLAY_PARTS, PREDICTOR
 from animegamer_core.weights.tokenizer import PREDICTOR_TOKENIZER
 from tests.characters.related_worlds import changed_world, fine_tuning
@@ -53,7 +54,7 @@ def zed_file(worlds):
 
 @pytest.fixture(scope="module")
 def visited(worlds, zed_file):
-    return worlds[0].with_character(load_character(zed_file, worlds[0].spec))
+    return worlds[0].with_character(load_character(zed_file, worlds[0]))
 
 
 def predictions(world, lines, folder, runtime):
@@ -82,7 +83,7 @@ def test_a_visitors_file_turns_every_tensor_into_their_home_worlds(worlds, visit
         weights, targets = here.read(part), home.read(part)
         assert zed.updates(part).keys() == {k for k in weights if (weights[k] != targets[k]).any()}
         for key, update in zed.updates(part).items():
-            assert_near(update.added_to(weights[key], 1), targets[key], weights[key])
+            assert_near(LoraUpdate.of(update).added_to(weights[key], 1), targets[key], weights[key])
     assert len(zed.updates(DENOISER)["transformer_blocks.0.attn1.to_q.weight"].down) == 4
 
 
@@ -146,7 +147,7 @@ def test_a_visitor_is_guided_and_encoded_as_at_home(worlds, visited, starter, ru
     path = tmp_path / "Mira.safetensors"
     extract_character(ExtractionJob.checked(starter, home, "mira", 1), path, quietly)
     picture, line = np.zeros((64, 96, 3), np.uint8), ZED.replace("Zed", "Mira")
-    with_mira = starter.with_character(load_character(path, starter.spec))
+    with_mira = starter.with_character(load_character(path, starter))
     assert_near(
         *(encode_shot(w, picture, line, runtime).values for w in (with_mira, home, starter))
     )
@@ -170,7 +171,7 @@ def test_a_visitor_needs_a_resident_in_a_place_that_their_world_lacks(starter, t
     )
     path = tmp_path / "Zed.safetensors"
     extract_character(ExtractionJob.checked(starter, home, "Zed", 1), path, quietly)
-    world = starter.with_character(load_character(path, starter.spec))
+    world = starter.with_character(load_character(path, starter))
     with pytest.raises(AnimeGamerError, match="Zed's own world has no 'beach'"):
         world.resolve(ZED)
     talk = world.resolve("Character: Zed and Mira; Motion: talk; Background: day beach.")
@@ -236,4 +237,4 @@ def test_other_sizes_tokenizers_and_files_are_explained(worlds, zed_file, comman
     (shutil.copytree(home, tmp_path / "copy") / PREDICTOR_TOKENIZER).write_bytes(b"other")
     assert "tokenizers differ" in error(tmp_path / "copy", here)
     with pytest.raises(AnimeGamerError, match="for the world 'here'"):
-        load_character(zed_file, worlds[1].spec)
+        load_character(zed_file, worlds[1])

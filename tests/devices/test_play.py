@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import torch
 
+from animegamer_core.director.causal_model import CausalLanguageModel
 from animegamer_core.director.director import Director
-from animegamer_core.director.language_model import FewShotPrompt, LanguageModel
+from animegamer_core.director.language_model import FewShotPrompt
 from animegamer_core.director.memory import scene_context
 from animegamer_core.media.video import read_video
 from animegamer_core.play import decode
@@ -22,7 +23,7 @@ from animegamer_core.sampling.qualities import SamplerOverrides
 from animegamer_core.script.shot import Shot
 from animegamer_core.story.story import Story
 from animegamer_core.weights.control import bundled_control
-from animegamer_core.weights.lora.character import CHARACTERS_FOLDER, load_character
+from animegamer_core.weights.lora.character_file import CHARACTERS_FOLDER, load_character
 from animegamer_core.weights.parts import DENOISER, PREDICTOR
 from tests.devices.pretend_accelerator import pretend_accelerator
 from tests.lines import WAVE
@@ -40,7 +41,7 @@ def play(world, folder, runtime, *lines):
 def cast_world(starter):
     for name in ("Hazel", "Pip"):
         path = CHARACTERS_FOLDER / f"{name}.safetensors"
-        starter = starter.with_character(load_character(path, starter.spec))
+        starter = starter.with_character(load_character(path, starter))
     return starter
 
 
@@ -120,7 +121,7 @@ def test_a_clip_is_steered_and_played_live(cast_world, tmp_path):
 
 def test_a_director_chooses_writes_and_replies(starter, random_model, tmp_path):
     with pretend_accelerator("mps") as accelerator:
-        model = LanguageModel(str(random_model), accelerator.device)
+        model = CausalLanguageModel(str(random_model), accelerator.device)
         prompt = FewShotPrompt("Sky: blue\n", "Grass:")
         assert model.choose(prompt, ("green", "green tea", "red")) in ("green", "green tea", "red")
         assert model.write(prompt, 3)

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import torch
 
-from animegamer_core.director.language_model import LanguageModel
+from animegamer_core.director.causal_model import CausalLanguageModel
 
 
-class ScriptedModel(LanguageModel):
+class ScriptedModel(CausalLanguageModel):
     """Each call to `generate` favours the next line's tokens. The last line is kept."""
 
     def __init__(self, folder, *lines, prepare=None):

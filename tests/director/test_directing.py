@@ -6,10 +6,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from animegamer_core.director.causal_model import CausalLanguageModel
 from animegamer_core.director.director import Director
 from animegamer_core.director.external_llm import read_reply
 from animegamer_core.director.external_prompt import write_prompt
-from animegamer_core.director.language_model import LanguageModel
 from animegamer_core.director.memory import (
     REMEMBERED_TURN_COUNT,
     StoryMemory,
@@ -41,12 +41,12 @@ def context(starter):
 
 @pytest.fixture(scope="module")
 def model(small_model):
-    return LanguageModel(str(small_model), CPU)
+    return CausalLanguageModel(str(small_model), CPU)
 
 
 @pytest.fixture(scope="module")
 def babbler(random_model):
-    return LanguageModel(str(random_model), CPU)
+    return CausalLanguageModel(str(random_model), CPU)
 
 
 def played(director, *commands):
@@ -172,7 +172,9 @@ def test_an_endless_command_and_a_missing_model_are_refused(context, tmp_path):
     with pytest.raises(AnimeGamerError, match="600 or fewer"):
         Director(context).direct(StoryMemory(), "run " * 400, 0)
     with pytest.raises(AnimeGamerError, match="Can't load the director"):
-        Director(context, LanguageModel(str(tmp_path), CPU)).direct(StoryMemory(), "Mira swims", 0)
+        Director(context, CausalLanguageModel(str(tmp_path), CPU)).direct(
+            StoryMemory(), "Mira swims", 0
+        )
 
 
 @pytest.mark.slow

@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 import torch
 
+from animegamer_core.director.causal_model import CausalLanguageModel
 from animegamer_core.director.director import Director
 from animegamer_core.director.forms import FormField, fill_form
-from animegamer_core.director.language_model import FewShotPrompt, LanguageModel
+from animegamer_core.director.language_model import FewShotPrompt
 from animegamer_core.director.memory import StoryMemory, parts_of_turn, scene_context
 from animegamer_core.director.narration import narrate
 from animegamer_core.script.english import base_form, third_person
@@ -115,7 +116,7 @@ def test_a_model_chooses_among_any_worlds_words():
 
 @pytest.mark.slow
 def test_the_small_model_reads_training_commands(context, small_model):
-    director = Director(context, LanguageModel(str(small_model), torch.device("cpu")))
+    director = Director(context, CausalLanguageModel(str(small_model), torch.device("cpu")))
     rows = commands(TRAINING, "en")[:160:16]
     assert totals(director, rows)["all four"] >= 8 > totals(Director(context), rows)["all four"]
 

@@ -8,11 +8,12 @@ import torch
 from animegamer_core.cli.main import main
 from animegamer_core.director import questions
 from animegamer_core.director.answers import is_question
-from animegamer_core.director.chat import Chat, ChatPrompt
+from animegamer_core.director.causal_model import CausalLanguageModel
+from animegamer_core.director.chat import Chat
 from animegamer_core.director.chat_lines import LineFormat
 from animegamer_core.director.conversation import speech_in
 from animegamer_core.director.director import Director
-from animegamer_core.director.language_model import LanguageModel
+from animegamer_core.director.language_model import ChatPrompt
 from animegamer_core.director.memory import StoryMemory, scene_context
 from animegamer_core.director.moves import next_moves
 from animegamer_core.director.recap import Recap
@@ -223,7 +224,7 @@ def test_a_seed_gives_one_reply_and_asking_again_saves_nothing(writing, tmp_path
 
 
 def test_a_cached_start_changes_no_word(random_model, monkeypatch):
-    model = LanguageModel(str(random_model), torch.device("cpu"))
+    model = CausalLanguageModel(str(random_model), torch.device("cpu"))
 
     def words():
         texts = []

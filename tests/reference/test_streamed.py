@@ -5,7 +5,7 @@ import torch
 
 from animegamer_core.play.weight_loader import WeightLoader
 from animegamer_core.weights.lora.character import LoraCharacter
-from animegamer_core.weights.lora.updates import LoraUpdate, LoraWeights
+from animegamer_core.weights.lora.stored import LoraWeights, StoredUpdate
 from animegamer_core.weights.parts import DENOISER, PREDICTOR, TEXT_ENCODER
 from tests.reference.recorded import Recorded
 from tests.reference.test_predictor import arguments
@@ -25,7 +25,8 @@ def partly_resident(request, tiny_world):
             if with_lora and weight.ndim == 2 and "shared" not in key:
                 shapes = (2, weight.shape[1]), (len(weight), 2)
                 down, up = (0.2 * torch.randn(shape, generator=generator) for shape in shapes)
-                weight.data, updates[key] = weight - up @ down, LoraUpdate(down, up)
+                weight.data = weight - up @ down
+                updates[key] = StoredUpdate(down.numpy(), up.numpy())
         lora = LoraWeights("test", {part.name: updates}, 0, (), 0, "")
         loader = WeightLoader(part, module, CPU, torch.float32)
         size = sum(parameter.nbytes for parameter in module.parameters())

@@ -28,12 +28,8 @@ from animegamer_core.starter.tracker import (
     locate_figure,
 )
 from animegamer_core.story.story import Story
-from animegamer_core.weights.control import (
-    ControlModel,
-    bundled_control,
-    new_control_network,
-    save_control,
-)
+from animegamer_core.weights.control import ControlModel, bundled_control
+from animegamer_core.weights.control_network import new_control_network, save_control
 from tests.lines import WAVE
 
 

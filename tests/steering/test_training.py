@@ -24,7 +24,7 @@ from animegamer_core.training.control.examples import ControlExample
 from animegamer_core.training.control.phase import ControlPhase
 from animegamer_core.training.recipe import TrainingBudget
 from animegamer_core.training.trainer import Checkpoint, run_phase
-from animegamer_core.weights.control import CONTROL_FILE_FORMAT
+from animegamer_core.weights.control_network import CONTROL_FILE_FORMAT
 from animegamer_core.weights.parts import DENOISER, PROJECTION, stored_tensors
 from animegamer_core.weights.spec import WorldSpec
 from animegamer_core.weights.tensors import save_shards

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from animegamer_core import AnimeGamerError
-from animegamer_core.director.language_model import LanguageModel
+from animegamer_core.director.causal_model import CausalLanguageModel
 from animegamer_core.evaluation.metrics import FrameFeatureExtractor
 from animegamer_core.files import fingerprint, read_json
 from animegamer_core.footage.describer import ClipDescriber
@@ -19,20 +19,25 @@ from animegamer_core.story.representation import read_representation
 from animegamer_core.weights.released import hub as client
 from animegamer_core.weights.released.checkpoints import open_checkpoint
 from animegamer_core.weights.sentence_encoder import SentenceEncoder
-from animegamer_core.weights.tensors import load_tensors, read_metadata, save_tensors
+from animegamer_core.weights.tensor_files import open_tensors, read_metadata
+from animegamer_core.weights.tensors import load_tensors, save_tensors
 from animegamer_core.weights.tokenizer import Tokenizer
 
 CPU, FIX = torch.device("cpu"), "Delete it."
 # Each loader, after the function that fails inside it.
 LOADERS = [
     ("animegamer_core.weights.tensors.load_file", lambda path: load_tensors(path, FIX)),
-    ("animegamer_core.weights.tensors.safe_open", lambda path: read_metadata(path, FIX)),
+    ("animegamer_core.weights.tensor_files.safe_open", lambda path: read_metadata(path, FIX)),
+    ("animegamer_core.weights.tensor_files.safe_open", lambda path: open_tensors(path, FIX)),
     ("animegamer_core.story.representation.safe_open", read_representation),
     ("torch.load", open_checkpoint),
     ("pathlib.Path.read_bytes", Tokenizer),
     ("pathlib.Path.read_bytes", lambda path: read_json(path, FIX)),
     ("pathlib.Path.open", fingerprint),
-    ("transformers.AutoTokenizer.from_pretrained", lambda _: LanguageModel("a", CPU).is_word("a")),
+    (
+        "transformers.AutoTokenizer.from_pretrained",
+        lambda _: CausalLanguageModel("a", CPU).is_word("a"),
+    ),
     ("transformers.AutoProcessor.from_pretrained", lambda _: ClipDescriber("a", CPU)),
     ("transformers.AutoModel.from_pretrained", lambda _: SentenceEncoder()(["a"])),
     ("transformers.AutoModel.from_pretrained", lambda _: FrameFeatureExtractor()),

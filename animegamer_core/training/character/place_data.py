@@ -41,7 +41,11 @@ class PlaceTrainingData(CharacterTrainingData):
 
     @cached_property
     def backdrops(self) -> PlaceBackdrops:
-        return PlaceBackdrops.from_tensors(self.cached("backdrops", self._make_backdrops))
+        tensors = self.cached("backdrops", self._make_backdrops)
+        # They are copied, because Windows locks a file while it is mapped.
+        return PlaceBackdrops.from_arrays(
+            {key: each.numpy().copy() for key, each in tensors.items()}
+        )
 
     @cached_property
     def footage(self) -> EncodedTurns:
@@ -121,7 +125,9 @@ class PlaceTrainingData(CharacterTrainingData):
             plates += list(distinct_plates)
             views += time_views
         arrays = np.stack(views), np.stack(plates), np.array(view_by_plate, np.int64)
-        return PlaceBackdrops(*arrays).tensors()
+        return {
+            key: torch.from_numpy(each) for key, each in PlaceBackdrops(*arrays).arrays().items()
+        }
 
     @cached_property
     def _composites(self) -> Pixels:

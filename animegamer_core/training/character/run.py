@@ -20,7 +20,8 @@ from ...play.decode import draw_frames, motion_conditions, write_clip
 from ...play.local import LocalRuntime
 from ...play.runtime import has_bfloat16
 from ...progress import Progress
-from ...weights.lora.character import load_character, save_character, save_place, training_run_id
+from ...weights.lora.character_file import load_character, training_run_id
+from ...weights.lora.saving import save_character, save_place
 from ...weights.parts import PREDICTOR
 from ..trainer import Checkpoint, run_phase
 from .adapters import LoraObjective, lora_updates
@@ -218,7 +219,7 @@ class _CharacterTrainer:
         """Draws the first clip with the LoRA so far, loaded from a file as it is in play."""
         training_data, footage = self.training_data, self.training_data.footage
         self.save(draft_path := training_data.folder / DRAFT_FILE)
-        world = self.job.world.with_character(load_character(draft_path, self.job.world.spec))
+        world = self.job.world.with_character(load_character(draft_path, self.job.world))
         name = self.job.cast.name
         cast, background = ((), name) if self.job.is_place else ((name,), "")
         representation = world.shot_representation(footage.representations[0], cast, background)

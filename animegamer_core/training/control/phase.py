@@ -11,7 +11,7 @@ from ...models.denoiser import Denoiser
 from ...models.instruct_net import ControlSignals
 from ...play.runtime import has_bfloat16
 from ...play.signals import encode_key_presses
-from ...weights.control import new_control_network
+from ...weights.control_network import new_control_network
 from ...weights.parts import DENOISER, PROJECTION, SMALL_PART_BYTES
 from ...weights.world import World
 from ..denoising import DenoisingBatch

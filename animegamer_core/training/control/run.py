@@ -10,7 +10,8 @@ from accelerate import Accelerator
 from ...files import digest
 from ...progress import Progress
 from ...script.keys import KEYS, WAIT
-from ...weights.control import CONTROL_FILE_FORMAT, ControlMetadata, save_control
+from ...weights.control import ControlMetadata
+from ...weights.control_network import CONTROL_FILE_FORMAT, save_control
 from ...weights.world import World
 from ..recipe import TrainingBudget
 from ..trainer import Checkpoint, run_phase

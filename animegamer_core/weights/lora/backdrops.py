@@ -1,18 +1,18 @@
 """A place's backdrops, which go behind characters whose LoRAs would clash with the place's own."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from ...errors import AnimeGamerError
 from ...media.pictures import Pixels
 from ...media.plates import figure_masks, laid_over, nearest_plate_index
 from ..spec import WorldSpec
-from ..tensors import load_tensors
+from ..tensor_files import open_tensors
 
 BACKDROP_KEY_PREFIX = "backdrops."
 _ERROR_ADVICE = "Copy or download it again."
@@ -45,27 +45,26 @@ class PlaceBackdrops:
         masks = figure_masks(frames, view_ends[plate_index])
         return laid_over(frames, masks, self.stand_in_plates[plate_index])
 
-    def tensors(self) -> dict[str, Tensor]:
-        return {
-            BACKDROP_KEY_PREFIX + name: torch.from_numpy(array)
-            for name, array in vars(self).items()
-        }
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Returns the arrays under the keys that a file holds them by."""
+        return {BACKDROP_KEY_PREFIX + name: array for name, array in vars(self).items()}
 
     @classmethod
-    def from_tensors(cls, tensors: dict[str, Tensor]) -> "PlaceBackdrops":
-        # They are copied, because Windows locks a file while it is mapped.
-        return cls(
-            *(tensors[BACKDROP_KEY_PREFIX + each.name].numpy().copy() for each in fields(cls))
-        )
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "PlaceBackdrops":
+        return cls(*(arrays[BACKDROP_KEY_PREFIX + each.name] for each in fields(cls)))
 
 
 def read_backdrops(path: Path, spec: WorldSpec) -> PlaceBackdrops | None:
-    tensors = load_tensors(path, _ERROR_ADVICE)
-    if not any(key.startswith(BACKDROP_KEY_PREFIX) for key in tensors):
+    arrays = {
+        key: tensor.read()
+        for key, tensor in open_tensors(path, _ERROR_ADVICE).items()
+        if key.startswith(BACKDROP_KEY_PREFIX)
+    }
+    if not arrays:
         return None
     try:
-        backdrops = PlaceBackdrops.from_tensors(tensors)
-    except (KeyError, TypeError):
+        backdrops = PlaceBackdrops.from_arrays(arrays)
+    except KeyError:
         backdrops = None
     if not (backdrops and _fits(backdrops, spec)):
         raise AnimeGamerError(f"The backdrops in {path.name} are damaged. {_ERROR_ADVICE}")

@@ -13,8 +13,9 @@ from ...script.instruction import checked_name
 from ..parts import PLAY_PARTS
 from ..shards import PartTensors
 from ..world import World
-from .character import save_visitor, training_run_id
+from .character_file import training_run_id
 from .difference import low_rank_difference, whole_difference
+from .saving import save_visitor
 from .shared_base import is_attention_or_mlp, require_shared_base
 from .updates import LoraUpdates
 

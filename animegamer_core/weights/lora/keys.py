@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from ...errors import AnimeGamerError, quoted
 from ..released import key_tables
+from ..tensor_files import StoredTensor
 
 # The suffixes that follow a layer's name, by the role of the tensor in its LoRA. peft may put the
 # adapter's name, which is any text, before "weight".
@@ -51,7 +51,7 @@ _KEY_PATTERN_BY_METHOD = {
 class LoraLayers:
     format: str
     # By normalised layer name, then 'down', 'up' or 'alpha'.
-    tensors_by_layer: dict[str, dict[str, Tensor]]
+    tensors_by_layer: dict[str, dict[str, StoredTensor]]
     other_keys: list[str]  # keys that belong to no LoRA layer
 
 
@@ -61,7 +61,7 @@ def normalised_layer_name(layer: str) -> str:
     return _NETWORK_PREFIXES.sub("", _WRAPPER_WORDS.sub("", words))
 
 
-def group_by_layer(tensors: Mapping[str, Tensor], file_name: str) -> LoraLayers:
+def group_by_layer(tensors: Mapping[str, StoredTensor], file_name: str) -> LoraLayers:
     lora_format = _detect_format([*map(_without_wrappers, tensors)])
     if lora_format == "SAT":  # SAT's checkpoints hold the frozen model too.
         lora_tensors = {
@@ -70,7 +70,7 @@ def group_by_layer(tensors: Mapping[str, Tensor], file_name: str) -> LoraLayers:
             if _SAT_KEY.search(key)
         }
         tensors = key_tables.rename_keys(lora_tensors, key_tables.DENOISER)
-    tensors_by_layer: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    tensors_by_layer: dict[str, dict[str, StoredTensor]] = defaultdict(dict)
     first_keys: dict[tuple[str, str], str] = {}
     other_keys = []
     for key, tensor in tensors.items():
@@ -79,7 +79,7 @@ def group_by_layer(tensors: Mapping[str, Tensor], file_name: str) -> LoraLayers:
             continue
         first_key, (layer, role) = first_keys.setdefault(layer_and_role, key), layer_and_role
         # A wrapper may list one tensor under two keys, but two adapters can't be told apart.
-        if first_key != key and not torch.equal(tensors[first_key].float(), tensor.float()):
+        if first_key != key and not np.array_equal(tensors[first_key].read(), tensor.read()):
             raise AnimeGamerError(
                 f"{file_name} holds more than one LoRA for the layer {quoted(layer)}. Have its "
                 "trainer save each adapter in a file of its own."

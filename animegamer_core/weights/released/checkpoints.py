@@ -4,16 +4,19 @@ import argparse
 import pickle
 import re
 import zipfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from ...errors import AnimeGamerError, first_line
 from ...files import read_json
 from ...read_errors import explained_read_errors
+from ..tensor_files import StoredTensor
 from ..tensors import load_tensors
 
 Tensors = dict[str, Tensor]
@@ -39,6 +42,19 @@ def open_checkpoint(path: Path) -> Tensors:
     if not (tensors := {key: value for key, value in items if isinstance(value, Tensor)}):
         raise AnimeGamerError(f"{path} holds no weights. Check that it is the right file.")
     return tensors
+
+
+def open_pickled_tensors(path: Path) -> dict[str, StoredTensor]:
+    """Opens a .pt or .bin file for a reader that works in NumPy."""
+    return {
+        key: StoredTensor(tuple(tensor.shape), partial(_copied_array, tensor))
+        for key, tensor in open_checkpoint(path).items()
+    }
+
+
+def _copied_array(tensor: Tensor) -> NDArray[Any]:
+    dtype = torch.float16 if tensor.dtype == torch.float16 else torch.float32
+    return tensor.detach().to(dtype, copy=True).numpy()
 
 
 def weight_files(folder: Path) -> list[Path]:

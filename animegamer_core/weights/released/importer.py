@@ -21,7 +21,8 @@ from .. import parts
 from ..parts import SMALL_PART_BYTES, WorldPart, stored_tensors
 from ..preview import fit_preview
 from ..spec import WorldSpec
-from ..tensors import check_shapes, save_shards, shard_paths
+from ..tensor_files import shard_paths
+from ..tensors import check_shapes, save_shards
 from ..tokenizer import ACTION_TOKENIZER, PREDICTOR_TOKENIZER, Tokenizer
 from ..world import SPEC_FILE, World, shot_space
 from . import convert, key_tables, measure, preflight, sources

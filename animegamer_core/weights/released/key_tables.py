@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Mapping
+from typing import TypeVar
 
-from torch import Tensor
+TensorT = TypeVar("TensorT")
 
 DROP = None
 RenameRules = tuple[tuple[str, str | Callable[[re.Match[str]], str] | None], ...]
@@ -103,8 +104,8 @@ OPEN_CLIP: RenameRules = (
 
 
 def rename_keys(
-    tensors: Mapping[str, Tensor], rules: RenameRules, prefix: str = ""
-) -> dict[str, Tensor]:
+    tensors: Mapping[str, TensorT], rules: RenameRules, prefix: str = ""
+) -> dict[str, TensorT]:
     """Returns the tensors under `prefix` that the rules keep, by their new names."""
     prefixed_keys = (key for key in tensors if key.startswith(prefix))
     new_keys = {key: _new_key(key.removeprefix(prefix), rules) for key in prefixed_keys}
