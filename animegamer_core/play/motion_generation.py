@@ -9,7 +9,6 @@ from ..errors import AnimeGamerError
 from ..models.motion_net import EXACT_HINT_WEIGHT, ROUGH_HINT_WEIGHT, MotionCondition
 from ..sampling.policy import PerSampleDenoise, Sampler, UniformSampler, sample
 from ..sampling.solver import NoiseSource, seeded_noise
-from ..skeleton.anatomy import mapped_to_skeleton
 from ..skeleton.features import (
     CONTACTS,
     FPS,
@@ -20,6 +19,7 @@ from ..skeleton.features import (
 )
 from ..skeleton.foot_planting import with_feet_planted
 from ..skeleton.motion import Motion, from_6d, rotation_about_y, to_6d
+from ..skeleton.retargeting import retargeted
 from ..story.stats import DEFAULT_MOTION_LEVEL
 from ..weights.motion import MotionModel
 from ..weights.sentence_encoder import SentenceEncoder
@@ -63,9 +63,9 @@ class MotionGenerator:
     def generate(
         self, request: MotionRequest, seed: int, sampler: Sampler = DEFAULT_SAMPLER
     ) -> Motion:
-        skeleton = self.model.metadata.skeleton
+        mean_pose = from_features(self.model.network.mean[None], self.model.metadata.skeleton)
         start, reference = (
-            None if motion is None else mapped_to_skeleton(motion, skeleton, motion_name)
+            None if motion is None else retargeted(motion, mean_pose, motion_name)
             for motion, motion_name in (
                 (request.start, "The start"),
                 (request.reference, "The reference"),

@@ -1,7 +1,6 @@
-"""Finds a skeleton's limbs. Hands, feet and head are found by name, and limbs as their parents."""
+"""A skeleton's main joints, its size, and which way is up."""
 
 import math
-import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -9,15 +8,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..errors import AnimeGamerError, listed, quoted
-from .motion import Motion, Skeleton
+from ..errors import AnimeGamerError, quoted
+from .body_parts import BodyPartFinder
+from .body_parts import Limb as Limb
+from .motion import Motion, Skeleton, UpAxis
+from .up_axis import guess_up_axis
 
 _METRES_PER_UNIT = (1, 0.1, 0.0254, 0.01, 0.001)  # the common units of BVH files
 _TYPICAL_LEG_METRES = 0.85
 _MIN_REST_POSE_COSINE = 0.98
 _Z_UP_TO_Y_UP = torch.tensor([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
-
-Limb = tuple[int, int, int]  # three joints, from the body outwards
+_SAMPLED_POSE_COUNT = 64
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,30 @@ class Anatomy:
     legs: tuple[Limb, Limb]
     soles: tuple[int, ...]  # each ankle and its toes
     metres_per_unit: float  # estimated from the length of a leg
+    pelvis: int  # the last joint that carries the whole body
+    head_rise: float  # in metres above `head`, which is the neck or the chest if the rig ends there
 
-    def headings(self, positions: Tensor) -> Tensor:
-        """Returns the angle about Y from +Z to where the body faces, in each frame."""
+    @property
+    def main_joints(self) -> list[int]:
+        """The joints that are surely on the body, unlike a floor marker or an IK target."""
+        limb_joints = (joint for limb in (*self.arms, *self.legs) for joint in limb)
+        return [self.head, *limb_joints, *self.soles]
+
+    def left_directions(self, positions: Tensor) -> Tensor:
         hips, shoulders = (
             F.normalize(positions[:, left[0]] - positions[:, right[0]], dim=-1)
             for left, right in (self.legs, self.arms)
         )
-        left_direction = hips + shoulders
+        return hips + shoulders
+
+    def body_directions(self, positions: Tensor) -> Tensor:
+        """Returns the direction from the ankles to the head, in each frame."""
+        ankles = positions[:, [leg[2] for leg in self.legs]].mean(1)
+        return F.normalize(positions[:, self.head] - ankles, dim=-1)
+
+    def headings(self, positions: Tensor) -> Tensor:
+        """Returns the angle about Y from +Z to where the body faces, in each frame."""
+        left_direction = self.left_directions(positions)
         angles = torch.atan2(-left_direction[:, 2], left_direction[:, 0])
         angle_changes = (angles.diff() + math.pi) % math.tau - math.pi
         return torch.cat([angles[:1], angle_changes]).cumsum(0)
@@ -44,55 +61,58 @@ class Anatomy:
 
 @lru_cache
 def anatomy_of(skeleton: Skeleton) -> Anatomy:
-    parents = skeleton.parents
+    """Finds the main joints from the rest pose alone."""
+    return _find_anatomy(skeleton, _rest_positions(skeleton))
 
-    def find_joint_index(pattern: str, side: str = "") -> int:
-        for joint_index, name in enumerate(skeleton.names):
-            spaced_name = re.sub(
-                r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name.rpartition(":")[2]
-            ).casefold()
-            is_on_side = not side or re.search(rf"{side}|\b{side[0]}({pattern})?\b", spaced_name)
-            if (
-                is_on_side
-                and re.search(pattern, spaced_name)
-                and (not side or parents[joint_index] > 0)
-            ):
-                return joint_index
-        raise AnimeGamerError(
-            f"The skeleton has no {f'{side} '.lstrip()}{pattern.partition('|')[0]} among "
-            f"{listed(skeleton.names, 6)}. Name its joints like 'Head', 'LeftHand' and 'Foot_R'."
-        )
 
-    def find_limbs(pattern: str) -> tuple[Limb, Limb]:
-        end_joints = find_joint_index(pattern, "left"), find_joint_index(pattern, "right")
-        left, right = ((parents[parents[end]], parents[end], end) for end in end_joints)
-        return left, right
+def anatomy_in(motion: Motion) -> Anatomy:
+    """Finds the main joints from a take, which also shows which joints bend."""
+    sample = motion[:: math.ceil(len(motion) / _SAMPLED_POSE_COUNT)]
+    _, poses = sample.skeleton.forward_kinematics(sample.rotations, sample.offsets)
+    return _find_anatomy(motion.skeleton, poses)
 
-    legs = find_limbs("foot|ankle")
-    soles = [(ankle, parents.index(ankle) if ankle in parents else ankle) for *_, ankle in legs]
-    leg_length = max(
-        sum(math.hypot(*skeleton.offsets[joint_index]) for joint_index in legs[0][1:]), 1e-9
-    )
+
+def _rest_positions(skeleton: Skeleton) -> Tensor:
+    return skeleton.forward_kinematics(torch.eye(3).expand(1, len(skeleton.names), 3, 3))[1]
+
+
+def _find_anatomy(skeleton: Skeleton, poses: Tensor) -> Anatomy:
+    finder = BodyPartFinder(skeleton, poses)
+    legs = finder.limbs("foot")
+    leg_length = finder.length(legs[0])
+    arms = finder.limbs("hand", leg_length)
+    head, head_rise = finder.head(arms, legs)
     metres_per_unit = min(
         _METRES_PER_UNIT, key=lambda unit: abs(math.log(leg_length * unit / _TYPICAL_LEG_METRES))
     )
     # If no common unit fits, the leg is taken to be of typical length.
     if not 0.7 < leg_length * metres_per_unit / _TYPICAL_LEG_METRES < 1.4:
         metres_per_unit = _TYPICAL_LEG_METRES / leg_length
-    return Anatomy(
-        find_joint_index("head"),
-        find_limbs("hand|wrist"),
-        legs,
-        (*soles[0], *soles[1]),
-        metres_per_unit,
+    soles = tuple(joint for *_, ankle in legs for joint in (ankle, finder.toes(ankle)))
+    pelvis = skeleton.common_ancestor(*(limb[0] for limb in (*arms, *legs)))
+    return Anatomy(head, arms, legs, soles, metres_per_unit, pelvis, head_rise * metres_per_unit)
+
+
+def up_axis_of(motion: Motion) -> UpAxis:
+    if motion.up_axis:
+        return motion.up_axis
+    motion = motion.without_calibration_pose().with_tips_as_joints()
+    anatomy, positions = anatomy_in(motion), motion.positions()
+    (rest,) = _rest_positions(motion.skeleton)
+    hips, _, ankles = zip(*anatomy.legs, strict=True)
+    trunk = rest[anatomy.head] - rest[list(hips)].mean(0, keepdim=True)
+    return guess_up_axis(
+        positions[:, anatomy.main_joints] * anatomy.metres_per_unit,
+        anatomy.body_directions(positions),
+        F.normalize(torch.cat([trunk, rest[list(hips)] - rest[list(ankles)]]), dim=-1),
     )
 
 
 def with_y_up(motion: Motion) -> Motion:
     """Rotates a motion that has Z up, as Blender exports it, so that Y is up."""
-    anatomy, positions = anatomy_of(motion.skeleton), motion.positions()
-    spine = (positions[:, anatomy.head] - positions[:, anatomy.soles].mean(1)).mean(0)
-    return motion.rotated(_Z_UP_TO_Y_UP) if spine[2] > 2 * spine[:2].norm() else motion
+    if up_axis_of(motion) == "Y":
+        return motion
+    return replace(motion.rotated(_Z_UP_TO_Y_UP), up_axis="Y")
 
 
 def mapped_to_skeleton(motion: Motion, skeleton: Skeleton, motion_name: str) -> Motion:
@@ -100,7 +120,7 @@ def mapped_to_skeleton(motion: Motion, skeleton: Skeleton, motion_name: str) -> 
     joint_index_by_name = {
         name.casefold(): joint_index for joint_index, name in enumerate(motion.skeleton.names)
     }
-    advice = "Retarget it to the rig of a motion that this model made."
+    advice = "Export every clip from one rig."
     if missing_joints := [
         name for name in skeleton.names if name.casefold() not in joint_index_by_name
     ]:
@@ -121,5 +141,11 @@ def mapped_to_skeleton(motion: Motion, skeleton: Skeleton, motion_name: str) -> 
         )
     source_bone_length = float(source_offsets.norm(dim=1).sum())
     motion = with_y_up(motion)
-    root = motion.root * skeleton.total_bone_length / max(source_bone_length, 1e-9)
-    return replace(motion, skeleton=skeleton, rotations=motion.rotations[:, joint_order], root=root)
+    root = motion.root
+    if motion.offsets is not None:  # The bones become rigid, so the root takes over their travel.
+        pelvis = anatomy_in(motion).pelvis
+        rigid_positions = motion.skeleton.forward_kinematics(motion.rotations)[1]
+        root = motion.positions()[:, pelvis] - rigid_positions[:, pelvis]
+    root = root * skeleton.total_bone_length / max(source_bone_length, 1e-9)
+    rotations = motion.rotations[:, joint_order]
+    return replace(motion, skeleton=skeleton, rotations=rotations, root=root, offsets=None)

@@ -4,13 +4,17 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from ..errors import AnimeGamerError, on_line, quoted
 from .motion import Point3D
 
 MAX_JOINTS, MAX_FRAMES = 500, 100_000
+MAX_JOINT_FRAMES = 10**7  # A joint with no channels takes memory in each frame, but no text.
 _MAX_MAGNITUDE = 1e9
-_CHANNELS_PATTERN = re.compile(r"3( [XYZ]rotation){3}|6( [XYZ]position){3}( [XYZ]rotation){3}")
+_CHANNEL_PATTERN = re.compile(r"[XYZ](position|rotation|scale)")
+# Exporters miscount by a frame or two, and people trim a take without correcting its header.
+_MAX_MISSING_FRAMES, _MAX_MISSING_SHARE = 2, 0.1
 
 # The keywords that may follow each keyword of the header.
 _NEXT_KEYWORDS = {
@@ -20,7 +24,7 @@ _NEXT_KEYWORDS = {
     "JOINT": ("{",),
     "End Site": ("{",),
     "{": ("OFFSET",),
-    "OFFSET": ("CHANNELS",),
+    "OFFSET": ("CHANNELS", "JOINT", "End Site", "}"),
     "CHANNELS": ("JOINT", "End Site", "}"),
     "}": ("JOINT", "End Site", "}"),
     "MOTION": ("Frames:",),
@@ -33,15 +37,14 @@ class BvhJoint:
     name: str
     parent_index: int  # -1 for the root
     offset: Point3D = (0.0, 0.0, 0.0)
-    position_axes: str = ""  # in the order of the channels, such as 'XYZ'; empty if it has none
-    rotation_axes: str = ""
+    channels: tuple[str, ...] = ()  # in the file's order, such as 'Xposition' and 'Zrotation'
 
 
 @dataclass
 class BvhFile:
     joints: list[BvhJoint] = field(default_factory=list)
     end_sites: list[tuple[int, Point3D]] = field(default_factory=list)  # each with its joint
-    frame_count: int = 0
+    declared_frame_count: int = 0
     frame_seconds: float = 0.0
     frames: list[list[float]] = field(default_factory=list)  # every joint's channels, in order
 
@@ -49,15 +52,24 @@ class BvhFile:
 def parse_bvh(text: str) -> BvhFile:
     bvh, statements = BvhFile(), _split_statements(text)
     line_number = _parse_header(statements, bvh)
-    channel_count = sum(len(joint.position_axes + joint.rotation_axes) for joint in bvh.joints)
-    for line_number, statement in statements:
+    channel_count = sum(len(joint.channels) for joint in bvh.joints)
+    max_frames = min(MAX_FRAMES, MAX_JOINT_FRAMES // max(len(bvh.joints), 1))
+    frame_lines = list(islice(statements, max_frames + 1))
+    if max(len(frame_lines), bvh.declared_frame_count) > max_frames:
+        raise AnimeGamerError(
+            f"Line {line_number}: there are over {max_frames:,} frames, which is the most for "
+            f"{len(bvh.joints)} joints."
+        )
+    for line_number, statement in frame_lines:
         with on_line(line_number):
             bvh.frames.append(_parse_numbers(statement, channel_count))
-            if len(bvh.frames) > bvh.frame_count:
-                raise AnimeGamerError(f"the header gives only {bvh.frame_count} frames.")
-    if not bvh.frames or len(bvh.frames) < bvh.frame_count:
+    count, declared_count = len(bvh.frames), bvh.declared_frame_count
+    if not count:
+        raise AnimeGamerError(f"Line {line_number}: it is cut short, before its first frame.")
+    if declared_count - count > max(_MAX_MISSING_FRAMES, _MAX_MISSING_SHARE * declared_count):
         raise AnimeGamerError(
-            f"Line {line_number}: it is cut short, after {len(bvh.frames)} frames."
+            f"Line {line_number}: it is cut short, after {count} of {declared_count} frames. If "
+            f"that is the whole take, its header should say 'Frames: {count}'."
         )
     return bvh
 
@@ -81,6 +93,8 @@ def _parse_header(statements: Iterator[tuple[int, str]], bvh: BvhFile) -> int:
                 expected_keywords = ("}",)
             elif keyword == "}" and open_joint_index < 0:
                 expected_keywords = ("MOTION",)
+                if statement.upper().startswith(("ROOT", "HIERARCHY")):
+                    raise AnimeGamerError("a second skeleton starts here, and a file may have one.")
             keyword, value = _split_keyword(statement, expected_keywords)
             if keyword in ("ROOT", "JOINT"):
                 if len(bvh.joints) == MAX_JOINTS:
@@ -102,15 +116,13 @@ def _parse_header(statements: Iterator[tuple[int, str]], bvh: BvhFile) -> int:
                 else:
                     bvh.joints[open_joint_index].offset = x, y, z
             elif keyword == "CHANNELS":
-                axes = _parse_channel_axes(value)
-                bvh.joints[open_joint_index].position_axes = axes[:-3]
-                bvh.joints[open_joint_index].rotation_axes = axes[-3:]
+                bvh.joints[open_joint_index].channels = _parse_channels(value)
             elif keyword == "Frames:":
-                bvh.frame_count = int(value) if value.isdecimal() and len(value) < 10 else 0
-                if not 1 <= bvh.frame_count <= MAX_FRAMES:
+                if not (value.isdecimal() and len(value) < 10 and int(value) <= MAX_FRAMES):
                     raise AnimeGamerError(
                         f"the frames are {quoted(value)}, not 1 to {MAX_FRAMES:,}."
                     )
+                bvh.declared_frame_count = int(value)
             elif keyword == "Frame Time:":
                 (bvh.frame_seconds,) = _parse_numbers(value, 1)
                 if not 1e-3 <= bvh.frame_seconds <= 1:
@@ -124,17 +136,21 @@ def _parse_header(statements: Iterator[tuple[int, str]], bvh: BvhFile) -> int:
 def _split_keyword(statement: str, keywords: tuple[str, ...]) -> tuple[str, str]:
     """Returns the expected keyword that starts a statement, in any letter case, and the rest."""
     for keyword in keywords:
-        if match := re.match(re.escape(keyword).replace(":", " ?:"), statement, re.I):
+        if match := re.match(
+            re.escape(keyword).replace(" ", " ?").replace(":", " ?:"), statement, re.I
+        ):
             return keyword, statement[match.end() :].strip()
     raise AnimeGamerError(f"{quoted(statement, 30)} stands where {' or '.join(keywords)} should.")
 
 
-def _parse_channel_axes(text: str) -> str:
-    """Returns the axis of each channel, such as 'ZXY' for '3 Zrotation Xrotation Yrotation'."""
-    channels = text.title().split()[1:]
-    if not _CHANNELS_PATTERN.fullmatch(text.title()) or len(set(channels)) != len(channels):
-        raise AnimeGamerError("a joint needs three rotations, after three positions or none.")
-    return "".join(channel[0] for channel in channels)
+def _parse_channels(text: str) -> tuple[str, ...]:
+    count, *channels = text.title().split() or [""]
+    for channel in channels:
+        if not _CHANNEL_PATTERN.fullmatch(channel):
+            raise AnimeGamerError(f"{quoted(channel, 30)} is not a channel, such as Xrotation.")
+    if count != str(len(channels)) or len(set(channels)) != len(channels):
+        raise AnimeGamerError("a joint needs the number of its channels, and then each one once.")
+    return tuple(channels)
 
 
 def _parse_numbers(text: str, count: int) -> list[float]:

@@ -12,8 +12,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..media.pictures import Pixels
-from .anatomy import anatomy_of, with_y_up
-from .motion import Motion, rotation_about_y
+from .anatomy import Anatomy, anatomy_in, with_y_up
+from .motion import Motion, aligned_on_average, rotation_about_y
 
 # The limbs are in OpenPose's order, which gives each its colour.
 _LIMBS = (
@@ -30,6 +30,8 @@ _FACE_OFFSETS = torch.tensor(
 _FACE_POINT_INDICES = [0, 14, 15, 16, 17]
 _CAMERA_DISTANCE, _VIEW_HEIGHT = 6.0, 2.4  # in metres
 _NEAR_PLANE = 0.3
+_WIDTH_MARGIN, _HEIGHT_MARGIN = 1.1, 1.02
+_MAX_LYING_SLOPE = 0.5  # the sine of the angle from the floor to the line from ankles to head
 
 
 @dataclass(frozen=True)
@@ -44,35 +46,40 @@ class Camera:
 
 def keypoints(motion: Motion, camera: Camera) -> Tensor:
     """Returns [frames, 18, 3]: each keypoint's x and y in pixels, and 1 if it is visible."""
-    motion = with_y_up(motion)
-    anatomy = anatomy_of(motion.skeleton)
+    motion = with_y_up(motion.without_calibration_pose().with_tips_as_joints())
+    anatomy = anatomy_in(motion)
     joint_positions = motion.positions() * anatomy.metres_per_unit
-    headings = anatomy.headings(joint_positions)
-    face, normals = _face_points(motion, headings)
+    is_lying = anatomy.body_directions(joint_positions)[:, 1].abs() < _MAX_LYING_SLOPE
+    chest = _chest_rotations(anatomy, joint_positions, is_lying)
+    face, normals = _face_points(motion, anatomy, chest)
     face = face + joint_positions[:, anatomy.head, None]
     (left_arm, right_arm), (left_leg, right_leg) = anatomy.arms, anatomy.legs
     neck = joint_positions[:, [left_arm[0], right_arm[0]]].mean(1, keepdim=True)
     limbs = joint_positions[:, [*right_arm, *left_arm, *right_leg, *left_leg]]
     points = torch.cat([face[:, :1], neck, limbs, face[:, 1:]], dim=1)
 
-    target = (
-        joint_positions[:, :1].clone()
-        if camera.follows
-        else joint_positions[:, :1].mean(0, keepdim=True)
-    )
-    target[..., 1] = joint_positions[..., 1].min() + 1
+    pelvis = joint_positions[:, anatomy.pelvis, None]
+    target = pelvis.clone() if camera.follows else pelvis.mean(0, keepdim=True)
+    heights = joint_positions[:, anatomy.main_joints, 1]
+    low, high = heights.aminmax()
+    target[..., 1] = (low + 1).clamp((low + high) / 2, high)
+    heading = _first_heading(anatomy, joint_positions, chest, is_lying)
     cos, sin = math.cos(math.radians(camera.tilt)), math.sin(math.radians(camera.tilt))
     tilt = torch.tensor([[1, 0, 0], [0, cos, -sin], [0, sin, cos]])
-    view_rotation = tilt @ rotation_about_y(-headings[0] - math.radians(camera.angle))
+    view_rotation = tilt @ rotation_about_y(-heading - math.radians(camera.angle))
     view_x, view_y, view_z = ((points - target) @ view_rotation.T).unbind(-1)
-    if not camera.follows:  # A fixed camera stands back until the whole path is in view.
-        needed_distance = (
-            1.1
-            * view_x.abs()
-            * _CAMERA_DISTANCE
-            / (_VIEW_HEIGHT / 2 * camera.width / camera.height)
-        )
-        view_z = view_z - ((needed_distance + view_z).max() - _CAMERA_DISTANCE).clamp(min=0)
+    # The camera stands back until it sees a fixed camera's whole path, a following camera's whole
+    # height, and all of a figure that lies down.
+    half_width = _VIEW_HEIGHT / 2 * camera.width / camera.height
+    width_distance = _WIDTH_MARGIN * view_x.abs() * _CAMERA_DISTANCE / half_width + view_z
+    height_distance = _HEIGHT_MARGIN * view_y.abs() * _CAMERA_DISTANCE / (_VIEW_HEIGHT / 2) + view_z
+    needed_distances = torch.cat(
+        [
+            width_distance[is_lying | (not camera.follows)],
+            height_distance[is_lying | camera.follows],
+        ]
+    )
+    view_z = view_z - (needed_distances.max() - _CAMERA_DISTANCE).clamp(min=0)
     depth = _CAMERA_DISTANCE - view_z
     scale = (
         camera.zoom * camera.height / _VIEW_HEIGHT * _CAMERA_DISTANCE / depth.clamp(min=_NEAR_PLANE)
@@ -124,22 +131,38 @@ def as_openpose(points: Tensor, camera: Camera) -> list[dict[str, object]]:
     ]
 
 
-def _face_points(motion: Motion, headings: Tensor) -> tuple[Tensor, Tensor]:
+def _first_heading(anatomy: Anatomy, positions: Tensor, chest: Tensor, is_lying: Tensor) -> Tensor:
+    """Returns the angle about Y that the body faces when it first stands, or else as it lies."""
+    if not is_lying.all():
+        return anatomy.headings(positions[~is_lying])[0]
+    left, _, forward = chest[0].unbind(-1)
+    if left[1].abs() > forward[1].abs():  # It lies on its side.
+        return torch.atan2(forward[0], forward[2])
+    return anatomy.headings(positions)[0]
+
+
+def _chest_rotations(anatomy: Anatomy, positions: Tensor, is_lying: Tensor) -> Tensor:
+    """Returns the chest's left, up and forward axes, as the columns of a matrix for each frame."""
+    shoulders = positions[:, [arm[0] for arm in anatomy.arms]].mean(1)
+    hips = positions[:, [leg[0] for leg in anatomy.legs]].mean(1)
+    pelvis = positions[:, anatomy.pelvis]
+    # The joint that carries the body may be on the floor, or high up the back.
+    is_at_hips = (pelvis - hips).norm(dim=-1).mean() < (shoulders - hips).norm(dim=-1).mean() / 4
+    up = F.normalize(shoulders - (pelvis if is_at_hips else hips), dim=-1)
+    left = anatomy.left_directions(positions)
+    left[~is_lying, 1] = 0  # Someone on their feet holds their head level.
+    forward = F.normalize(left.cross(up, dim=-1), dim=-1)
+    return torch.stack([up.cross(forward, dim=-1), up, forward], -1)
+
+
+def _face_points(motion: Motion, anatomy: Anatomy, chest: Tensor) -> tuple[Tensor, Tensor]:
     """Returns the face's keypoints relative to the head, and the direction that each faces.
 
     Rigs don't agree on which of a head's axes is its front, so the head is taken to sit square on
     the chest on average.
     """
-    anatomy = anatomy_of(motion.skeleton)
-    global_rotations, joint_positions = motion.skeleton.forward_kinematics(motion.rotations)
-    shoulders = joint_positions[:, [arm[0] for arm in anatomy.arms]].mean(1)
-    up = F.normalize(shoulders, dim=-1)
-    forward = F.normalize(rotation_about_y(headings)[..., 0].cross(up, dim=-1), dim=-1)
-    chest, head = (
-        torch.stack([up.cross(forward, dim=-1), up, forward], -1),
-        global_rotations[:, anatomy.head],
-    )
-    svd_u, _, svd_vh = torch.linalg.svd((head.mT @ chest).mean(0))
-    face_rotations = head @ svd_u @ svd_vh
+    global_rotations, _ = motion.skeleton.forward_kinematics(motion.rotations)
+    face_rotations = aligned_on_average(global_rotations[:, anatomy.head], chest)
+    offsets = _FACE_OFFSETS + torch.tensor([0, anatomy.head_rise, 0])
     normals = F.normalize(_FACE_OFFSETS * torch.tensor([1, 0, 1]), dim=-1)
-    return _FACE_OFFSETS @ face_rotations.mT, normals @ face_rotations.mT
+    return offsets @ face_rotations.mT, normals @ face_rotations.mT

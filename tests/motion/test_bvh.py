@@ -8,10 +8,11 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
 
 from animegamer_core.errors import AnimeGamerError
 from animegamer_core.skeleton.anatomy import anatomy_of, mapped_to_skeleton
-from animegamer_core.skeleton.bvh import read_bvh, write_bvh
+from animegamer_core.skeleton.bvh import read_bvh, read_bvh_with_remarks, write_bvh
 from animegamer_core.skeleton.openpose import Camera, keypoints
 
 ARM = """HIERARCHY
@@ -99,11 +100,14 @@ def test_a_file_as_tools_really_save_it_reads_like_a_clean_one(path, saved):
         ("OFFSET 1 2 3", "OFFSET 1 2", "Line 8: there are 2 numbers"),
         ("170", "nan", "Line 25: something on it is not a number"),
         ("\t}\n}", "\t}", "Line 20: 'MOTION' stands where"),
-        ("Frames: 2", "Frames: 3", "Line 25: it is cut short"),
-        ("Frames: 2", "Frames: 1", "Line 25: the header gives only 1"),
+        ("Frames: 2", "Frames: 30", "Line 25: it is cut short, after 2 of 30 frames"),
+        (" 170 0 0 0\n", " 17", "Line 25: there are 9 numbers"),
+        ("MOTION", "ROOT Other", "Line 21: a second skeleton"),
+        ("3 Zrotation", "3 Wrotation", "Line 9: 'Wrotation' is not a channel"),
+        ("3 Zrotation", "3 Zscale", "the joint 'Arm' has a scale other than 1"),
         ("Frames: 2", "Frames: 999999999", "Line 22: the frames are"),
         ("0.04", "0", "Line 23: a frame lasts"),
-        ("CHANNELS 3 Z", "CHANNELS 3 X", "Line 9: a joint needs three rotations"),
+        ("CHANNELS 3 Z", "CHANNELS 3 X", "Line 9: a joint needs the number of its channels"),
         ("JOINT Hand", "JOINT { OFFSET 0 0 0 CHANNELS", "Line 10: there are 4 numbers"),
         ("170", "1e10", "Line 25: something on it is not a number, or is far too large"),
     ],
@@ -111,6 +115,46 @@ def test_a_file_as_tools_really_save_it_reads_like_a_clean_one(path, saved):
 def test_a_broken_file_names_its_line(path, old, new, message):
     path.write_text(ARM.replace(old, new))
     with pytest.raises(AnimeGamerError, match=f"舞.bvh: {message}"):
+        read_bvh(path)
+
+
+@pytest.mark.parametrize("declared", [0, 1, 2, 3, 4])
+def test_a_miscounted_header_keeps_every_frame_and_is_remarked_on(path, declared):
+    path.write_text(ARM.replace("Frames: 2", f"Frames: {declared}"))
+    motion, remarks = read_bvh_with_remarks(path)
+    assert motion.root.tolist() == [[1, 2, 3], [2, 2.5, 3]]
+    assert [f"says {declared} frames" in remark for remark in remarks] == [True] * (declared != 2)
+
+
+CHANNELS = [f"{axis}{kind}" for kind in ("position", "rotation") for axis in "XYZ"]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(CHANNELS), unique=True), min_size=2, max_size=2), st.data()
+)
+def test_any_channels_in_any_order_move_a_joint_as_the_format_says(path, joint_channels, data):
+    lines = ["HIERARCHY", "ROOT A {", "OFFSET 0 0 0", "CHANNELS 1 Yrotation"]
+    values, place, turn = [0], np.zeros(3), Rotation.identity()
+    for channels in [*joint_channels, []]:
+        lines += ["JOINT B {", "OFFSET 1 2 3", f"CHANNELS {len(channels)} {' '.join(channels)}"]
+        offset, parent_turn = [1, 2, 3], turn
+        for channel in channels:
+            values.append(value := data.draw(st.integers(5, 175)))
+            if channel.endswith("position"):
+                offset["XYZ".index(channel[0])] = value
+            else:
+                turn = turn * Rotation.from_euler(channel[0], value, degrees=True)
+        place += parent_turn.apply(offset)
+    lines += ["}}}}", "MOTION", "Frames: 1", "Frame Time: 0.1", " ".join(map(str, values))]
+    path.write_text("\n".join(lines))
+    np.testing.assert_allclose(read_bvh(path).positions()[0, -1], place, atol=1e-3)
+
+
+def test_a_small_file_cannot_ask_for_gigabytes(path):
+    joints = "JOINT B {\nOFFSET 0 0 1 }\n" * 499
+    header = f"HIERARCHY\nROOT A {{\nOFFSET 0 0 0\nCHANNELS 1 Xrotation\n{joints}}}\nMOTION\n"
+    path.write_text(header + "Frames: 1\nFrame Time: 0.1\n" + "0\n" * 30_000)
+    with pytest.raises(AnimeGamerError, match="over 20,000 frames"):
         read_bvh(path)
 
 
