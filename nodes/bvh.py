@@ -1,12 +1,16 @@
 """Nodes that read and write BVH files."""
 
+from dataclasses import replace
+from typing import Literal
+
 from comfy_api.latest import io
 
 from ..animegamer_core.errors import AnimeGamerError
 from ..animegamer_core.files import fingerprint
 from ..animegamer_core.new_files import reserved_path
-from ..animegamer_core.skeleton.bvh import read_bvh, write_bvh
-from ..animegamer_core.skeleton.motion import Motion
+from ..animegamer_core.skeleton.anatomy import up_axis_of
+from ..animegamer_core.skeleton.bvh import read_bvh_with_remarks, write_bvh
+from ..animegamer_core.skeleton.motion import Motion, UpAxis
 from .host import folders, views
 from .host.file_prefixes import output_paths
 from .sockets import MOTION, POSE_CATEGORY
@@ -24,8 +28,17 @@ class LoadBvh(io.ComfyNode):
                 io.Combo.Input(
                     "file",
                     folders.input_names(".bvh"),
-                    tooltip="A BVH file in ComfyUI's input folder.",
-                )
+                    # web/bvh_upload.js adds the button. ComfyUI's own takes only media files.
+                    tooltip="A BVH file in ComfyUI's input folder. Upload one with the button, "
+                    "or drop it on this node.",
+                ),
+                io.Combo.Input(
+                    "up_axis",
+                    ["auto", "Y", "Z"],
+                    optional=True,
+                    tooltip="The axis that points up in the file. Choose one if a standing figure "
+                    "is drawn lying down, or a lying figure is drawn standing.",
+                ),
             ],
             outputs=[
                 MOTION.Output("motion", "motion", "The motion, for Render Pose or Generate Motion.")
@@ -37,7 +50,7 @@ class LoadBvh(io.ComfyNode):
         return True  # `execute` explains a missing file, and takes either kind of slash
 
     @classmethod
-    def fingerprint_inputs(cls, file: str | None = None) -> str:
+    def fingerprint_inputs(cls, file: str | None = None, **_: object) -> str:
         try:
             return fingerprint(folders.input_file(file or ""))
         # The input is linked, or the file is missing, which `execute` explains.
@@ -45,9 +58,14 @@ class LoadBvh(io.ComfyNode):
             return ""
 
     @classmethod
-    def execute(cls, file: str) -> io.NodeOutput:
-        motion = read_bvh(folders.input_file(file))
-        return io.NodeOutput(motion, ui=views.motion_notes(motion))
+    def execute(cls, file: str, up_axis: UpAxis | Literal["auto"] = "auto") -> io.NodeOutput:
+        motion, remarks = read_bvh_with_remarks(folders.input_file(file))
+        try:
+            motion = replace(motion, up_axis=up_axis_of(motion) if up_axis == "auto" else up_axis)
+            remarks.insert(0, f"{motion.up_axis} is up.")
+        except AnimeGamerError as error:  # Save BVH takes any skeleton, so this is no failure yet.
+            remarks.append(f"Render Pose can't draw this. {error}")
+        return io.NodeOutput(motion, ui=views.motion_notes(motion, *remarks))
 
 
 class SaveBvh(io.ComfyNode):

@@ -1,5 +1,6 @@
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
+import { addBvhUpload } from "./bvh_upload.js";
 import { applyCardEditsInBackground, followCardEdits } from "./card_edits.js";
 import { askConsent } from "./consent.js";
 import { DoctorReport } from "./doctor.js";
@@ -124,6 +125,7 @@ app.registerExtension({
   nodeCreated(node) {
     hidePicksWidget(node);
     fillInPrefixTokens(node);
+    addBvhUpload(node);
     showSheetsSummary(node, openCastPage);
     if (!Object.hasOwn(VIEWS_BY_NODE_TYPE, node.comfyClass)) return;
     const { View, outputKey } = VIEWS_BY_NODE_TYPE[node.comfyClass];

@@ -25,6 +25,16 @@ export async function refusal(response) {
   return new Error(error ?? `ComfyUI answered ${response.status}. Its log may say why.`);
 }
 
+/** Puts a file in ComfyUI's input folder, and gives its name there. */
+export async function uploadFile(file) {
+  const body = new FormData();
+  body.append("image", file); // this route takes any kind of file
+  const response = await fetchFromServer("/upload/image", { method: "POST", body });
+  if (!response.ok)
+    throw new Error(`ComfyUI refused ${file.name} (${response.status}). Try a smaller file.`);
+  return (await response.json()).name;
+}
+
 const fileRoute = (storyName, path) => `file?${new URLSearchParams({ story: storyName, path })}`;
 export const fileUrl = (storyName, path) => api.apiURL(`/animegamer/${fileRoute(storyName, path)}`);
 export const isStill = (takeFile) => takeFile.endsWith(".png");

@@ -9,6 +9,7 @@ from ..errors import AnimeGamerError
 from ..models.motion_net import EXACT_HINT_WEIGHT, ROUGH_HINT_WEIGHT, MotionCondition
 from ..sampling.policy import PerSampleDenoise, Sampler, UniformSampler, sample
 from ..sampling.solver import NoiseSource, seeded_noise
+from ..skeleton.anatomy import ever_lies_down
 from ..skeleton.features import (
     CONTACTS,
     FPS,
@@ -98,7 +99,10 @@ class MotionGenerator:
         speed_remark = f"The motion travels at {speed:.1f} m/s" + (
             f", not {request.speed:g}. {advice}" if misses_speed else "."
         )
-        return [str(self.matcher.match(request.text, request.emotion)), speed_remark]
+        remarks = [str(self.matcher.match(request.text, request.emotion)), speed_remark]
+        if request.reference and ever_lies_down(request.reference) and not ever_lies_down(motion):
+            remarks.append("The reference lies down, which this model can't do, so it stands.")
+        return remarks
 
     def condition(self, text: str, emotion: str = "", speed: float = 0) -> MotionCondition:
         size, match = self.model.metadata.size, self.matcher.match(text, emotion)

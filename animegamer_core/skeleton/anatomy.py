@@ -19,6 +19,7 @@ _TYPICAL_LEG_METRES = 0.85
 _MIN_REST_POSE_COSINE = 0.98
 _Z_UP_TO_Y_UP = torch.tensor([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 _SAMPLED_POSE_COUNT = 64
+_MAX_LYING_SLOPE = 0.5  # the sine of the angle from the floor to the line from ankles to head
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,9 @@ class Anatomy:
         """Returns the direction from the ankles to the head, in each frame."""
         ankles = positions[:, [leg[2] for leg in self.legs]].mean(1)
         return F.normalize(positions[:, self.head] - ankles, dim=-1)
+
+    def is_lying(self, positions: Tensor) -> Tensor:
+        return self.body_directions(positions)[:, 1].abs() < _MAX_LYING_SLOPE
 
     def headings(self, positions: Tensor) -> Tensor:
         """Returns the angle about Y from +Z to where the body faces, in each frame."""
@@ -113,6 +117,11 @@ def with_y_up(motion: Motion) -> Motion:
     if up_axis_of(motion) == "Y":
         return motion
     return replace(motion.rotated(_Z_UP_TO_Y_UP), up_axis="Y")
+
+
+def ever_lies_down(motion: Motion) -> bool:
+    motion = with_y_up(motion.with_tips_as_joints())
+    return bool(anatomy_in(motion).is_lying(motion.positions()).any())
 
 
 def mapped_to_skeleton(motion: Motion, skeleton: Skeleton, motion_name: str) -> Motion:

@@ -152,7 +152,9 @@ class BodyPartFinder:
         bones = points.diff(dim=1)
         distances = F.pad(bones.norm(dim=-1).cumsum(1), (1, 0))  # along the chain
         bends = F.cosine_similarity(bones[:, :-1], bones[:, 1:], dim=-1).clamp(-1, 1).acos()
-        stiffness = F.pad((bends.amax(0) - bends.amin(0) < _MIN_BEND).float(), (1, 1))
+        # A twist bone's joint neither moves nor is bent. A true joint in a held pose is bent.
+        is_fixed, is_straight = bends.amax(0) - bends.amin(0) < _MIN_BEND, bends.amax(0) < _MIN_BEND
+        stiffness = F.pad((is_fixed.float() + is_straight.float()) / 2, (1, 1))
 
         def length_and_cost(start: Tensor, stop: Tensor) -> tuple[Tensor, Tensor]:
             length = (distances[:, stop] - distances[:, start]).clamp(min=1e-9)

@@ -31,7 +31,6 @@ _FACE_POINT_INDICES = [0, 14, 15, 16, 17]
 _CAMERA_DISTANCE, _VIEW_HEIGHT = 6.0, 2.4  # in metres
 _NEAR_PLANE = 0.3
 _WIDTH_MARGIN, _HEIGHT_MARGIN = 1.1, 1.02
-_MAX_LYING_SLOPE = 0.5  # the sine of the angle from the floor to the line from ankles to head
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def keypoints(motion: Motion, camera: Camera) -> Tensor:
     motion = with_y_up(motion.without_calibration_pose().with_tips_as_joints())
     anatomy = anatomy_in(motion)
     joint_positions = motion.positions() * anatomy.metres_per_unit
-    is_lying = anatomy.body_directions(joint_positions)[:, 1].abs() < _MAX_LYING_SLOPE
+    is_lying = anatomy.is_lying(joint_positions)
     chest = _chest_rotations(anatomy, joint_positions, is_lying)
     face, normals = _face_points(motion, anatomy, chest)
     face = face + joint_positions[:, anatomy.head, None]

@@ -26,6 +26,9 @@ def guess_up_axis(joints: Tensor, body_directions: Tensor, rest_directions: Tens
         drift = lowest.std(correction=0).clamp(max=0.5)  # A body travels along the floor, not up.
         stands = ((body_directions[:, axis].max() - 0.8) / 0.15).clamp(0, 1)
         stands_at_rest = (rest_directions[:, axis] > 0.8).all()
-        return float(stands_at_rest + on_floor + 0.75 * stands * (1 + on_floor) - 2 * drift)
+        posture = 0.75 * stands * (1 + on_floor)
+        if body_directions[:, axis].max() < -0.5:  # Nobody stays upside down.
+            posture -= 1
+        return float(stands_at_rest + on_floor + posture - 2 * drift)
 
     return "Z" if score(2) > score(1) + _Y_UP_BONUS else "Y"

@@ -1,5 +1,5 @@
-import { api } from "../../../scripts/api.js";
 import { chooseFile, element } from "../dom.js";
+import { uploadFile } from "../server.js";
 
 const FRAME_RATES = ["8", "12", "23.976", "24", "25", "29.97", "30", "60"];
 const FRAME_SIZES = {
@@ -113,14 +113,4 @@ function musicOption(film) {
       if (choice !== undefined) request.film.music = choice ? await uploadFile(choice) : "";
     },
   };
-}
-
-/** Puts a file in ComfyUI's input folder, and gives its name there. */
-async function uploadFile(file) {
-  const body = new FormData();
-  body.append("image", file); // this route takes any kind of file
-  const response = await api.fetchApi("/upload/image", { method: "POST", body });
-  if (!response.ok)
-    throw new Error(`ComfyUI refused ${file.name} (${response.status}). Try a smaller file.`);
-  return (await response.json()).name;
 }
