@@ -104,14 +104,15 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 
 @lru_cache
-def _type_adapter(record_type: type) -> TypeAdapter[Any]:
+def type_adapter(record_type: type) -> TypeAdapter[Any]:
+    """Builds a validator on first use, and only once, since that takes milliseconds."""
     return TypeAdapter(record_type)
 
 
 def write_record(path: Path, record: object) -> None:
     """Saves a dataclass as JSON."""
     record_type: type = type(record)
-    write_bytes(path, _type_adapter(record_type).dump_json(record, indent=2) + b"\n")
+    write_bytes(path, type_adapter(record_type).dump_json(record, indent=2) + b"\n")
 
 
 def read_json(path: Path, fix: str) -> dict[str, Any]:
@@ -159,7 +160,7 @@ def parse_versioned(
 def parse_record(data: dict[str, Any], record_type: type[RecordT], path: Path, fix: str) -> RecordT:
     hashable_type: type = record_type
     try:
-        record: RecordT = _type_adapter(hashable_type).validate_python(data)
+        record: RecordT = type_adapter(hashable_type).validate_python(data)
     except ValidationError as error:
         first_error = error.errors()[0]
         field_path = ".".join(str(key) for key in first_error["loc"])

@@ -1,5 +1,7 @@
 """The command line. A command's module is imported only when it runs, so --help is instant."""
 
+import atexit
+import gc
 import json
 import sys
 from collections.abc import Sequence
@@ -18,6 +20,8 @@ _WRITTEN_PATH_OPTIONS = ("out", "to", "story", "work", "downloads", "picture")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:  # The process ends with the command, and needn't collect garbage first.
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # A Windows console may lack the letters of a name.
             stream.reconfigure(errors="backslashreplace")

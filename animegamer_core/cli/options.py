@@ -7,8 +7,6 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..errors import AnimeGamerError, quoted
-from ..script.sheets import Sheets
-from ..script.sheets_file import SheetsFile, read_sheets_file
 from ..script.shot_list import ShotList, parse_list, read_list
 from ..weights.control import ControlModel
 from ..weights.lora.character_file import CHARACTERS_FOLDER, load_character
@@ -53,10 +51,6 @@ def script_or_example(options: Namespace, world: World) -> ShotList:
     if not world.spec.examples:
         raise AnimeGamerError(f"The world {quoted(world.spec.name)} has no example. Give a script.")
     return parse_list("\n".join(world.spec.examples))
-
-
-def open_sheets(options: Namespace) -> SheetsFile:
-    return read_sheets_file(options.sheets) if options.sheets else SheetsFile(Sheets())
 
 
 def open_control(options: Namespace, world: World) -> ControlModel | None:

@@ -32,10 +32,11 @@ from ..story.stats import StatRules
 from ..story.story import Story
 from .deferred import deferred_shot_player
 from .directing import open_director
-from .options import open_control, open_sheets, open_world_with_loras, script_or_example
+from .options import open_control, open_world_with_loras, script_or_example
 from .play_report import announce_reply, announce_script, keep_files, keep_sounds, play_report
 from .play_scenario import open_scenario, refuse_ended_story, with_progress
 from .report import Report
+from .sheets_option import open_sheets
 
 
 def run(options: Namespace) -> Report:

@@ -27,10 +27,10 @@ from ..story.played_turn import PlayedTurn
 from ..story.run import Run
 from ..story.story import Story
 from ..story.turn import Stage, TurnCacheKeys
-from .options import open_sheets
 from .parser import build_parser
 from .play_report import announce_script, keep_files, keep_sounds, play_report
 from .report import Report
+from .sheets_option import open_sheets
 
 _MAX_THREADS = 4
 _LAYOUT_OPTIONS = frozenset(("module", "json", "script", "story", "at", "sheets"))

@@ -87,7 +87,8 @@ def _with_own_actions(
     vocabulary = context.vocabulary
     assert vocabulary
     with suppress(AnimeGamerError):
-        if own_actions := read_own_actions(text, context, vocabulary, has_place=False):
+        whole = read_sentence(text, context)
+        if own_actions := read_own_actions(text, whole, context, vocabulary, has_place=False):
             turn = _completed(sentence, context, vocabulary, memory, ())
             turn = replace(turn, character=own_actions.character, action=own_actions.action)
             return ParsedSentence.of(vocabulary.resolve(turn.instruction()), vocabulary)

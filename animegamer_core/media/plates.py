@@ -4,8 +4,8 @@ A clean plate is a picture of the scenery with nobody in it.
 """
 
 import numpy as np
+import scipy  # which loads ndimage only when it is used
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from .pictures import Pixels
 
@@ -36,6 +36,7 @@ def figure_masks(frames: Pixels, plate: Pixels) -> Mask:
 
 
 def _solid_parts(mask: Mask) -> Mask:
+    ndimage = scipy.ndimage
     # Holes are filled, because a figure may have the colour of what is behind it.
     filled_mask = ndimage.binary_fill_holes(mask)
     # Only parts with some thickness count, and they keep the thin lines that touch them.

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
+from typing import TYPE_CHECKING
 
 from ..errors import AnimeGamerError, on_line, quoted
 from ..media.pictures import Pixels
 from ..script.keys import MAX_FRAMES, WAIT, Keys, parse_keys
 from ..script.shot import Script
-from ..story.story import Story
 from ..weights.control import ControlModel, bundled_control
 from ..weights.world import World
+
+if TYPE_CHECKING:  # A story brings in the video libraries, which `check` would wait for.
+    from ..story.story import Story
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Steering:
         key_presses = parse_keys(cells.get("keys", "")) or self.key_presses
         return replace(self, key_presses=key_presses, event=cells.get("event", self.event))
 
-    def after(self, story: Story) -> "Steering":
+    def after(self, story: "Story") -> "Steering":
         """Carries over the story's last event since a cut, so that rain doesn't thin out."""
         turn_cells = (turn.shot.continuation_cells for turn in story.store.lineage(story.head))
         events = (cells["event"] for cells in takewhile(bool, turn_cells) if "event" in cells)

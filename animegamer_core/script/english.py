@@ -99,9 +99,7 @@ _CLAUSE_END = re.compile(r"(?<=[;。！？])|,? (?:and )?(?=then )")
 @lru_cache(maxsize=20_000)
 def lemmas(word: str, part_of_speech: str | None = None) -> frozenset[str]:
     """The dictionary forms of a word, perhaps as a "NOUN" or a "VERB". Most names have none."""
-    import lemminflect
-
-    lemmas_by_tag = lemminflect.getAllLemmas(word.casefold(), part_of_speech)
+    lemmas_by_tag = _lemmatizer().getAllLemmas(word.casefold(), part_of_speech)
     return frozenset(lemma for forms in lemmas_by_tag.values() for lemma in forms)
 
 
@@ -121,19 +119,15 @@ def is_one_of(word: str, nouns: frozenset[str]) -> bool:
 
 def needs_article(word: str) -> bool:
     """Tells a singular count noun, like 'bolt', from a word like 'rain' that can stand alone."""
-    import lemminflect
-
-    plurals = lemminflect.getAllInflections(word.casefold(), "NOUN").get("NNS", ())
+    plurals = _inflections().getAllInflections(word.casefold(), "NOUN").get("NNS", ())
     return bool(plurals) and word.casefold() not in plurals
 
 
 def verb_forms(verb: str) -> set[str]:
     """Every form of a verb, with the regular ones that people also type, such as 'flys'."""
-    import lemminflect
-
     inflections = (
-        lemminflect.getAllInflections(verb, "VERB"),
-        lemminflect.getAllInflectionsOOV(verb, "VERB"),
+        _inflections().getAllInflections(verb, "VERB"),
+        _inflections().getAllInflectionsOOV(verb, "VERB"),
     )
     forms = {form for by_tag in inflections for spellings in by_tag.values() for form in spellings}
     forms |= {verb + ending for ending in ("", "s", "es", "ed", "ing")}
@@ -142,23 +136,19 @@ def verb_forms(verb: str) -> set[str]:
 
 def third_person(action: str) -> str:
     """Turns 'fly away', 'flew away' and 'flies away' into 'flies away'."""
-    import lemminflect
-
     verb, space, rest = base_form(action).partition(" ")
     is_english = verb.isascii() and verb.replace("-", "").isalpha()
     is_modal = lemmas(verb, "AUX") - {"be", "have", "do"}
-    forms = lemminflect.getInflection(verb, "VBZ") if is_english and not is_modal else ()
+    forms = _inflections().getInflection(verb, "VBZ") if is_english and not is_modal else ()
     return f"{next(iter(forms), verb)}{space}{rest}"
 
 
 def base_form(action: str) -> str:
     """Turns 'has lunch' into 'have lunch'."""
-    import lemminflect
-
     verb, space, rest = action.partition(" ")
     forms = lemmas(verb, "VERB")
     if not lemmas(verb) and re.fullmatch(r"[a-z]+[^s]s", verb):
-        forms = frozenset(lemminflect.getLemma(verb, "VERB"))
+        forms = frozenset(_lemmatizer().getLemma(verb, "VERB"))
     return action if verb.casefold() in forms else f"{min(forms, default=verb)}{space}{rest}"
 
 
@@ -216,3 +206,17 @@ def _segmenter() -> Any:
     import pysbd
 
     return pysbd.Segmenter(language="en", char_span=True)
+
+
+@cache
+def _lemmatizer() -> Any:
+    from .word_tables import OnDemandLemmatizer  # LemmInflect imports spaCy if that is installed.
+
+    return OnDemandLemmatizer()
+
+
+@cache
+def _inflections() -> Any:
+    from .word_tables import OnDemandInflections
+
+    return OnDemandInflections()

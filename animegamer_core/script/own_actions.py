@@ -12,11 +12,13 @@ from .world_words import in_category
 
 
 def read_own_actions(
-    text: str, context: SceneContext, vocabulary: Vocabulary, has_place: bool
+    text: str, whole: ParsedSentence, context: SceneContext, vocabulary: Vocabulary, has_place: bool
 ) -> ParsedSentence | None:
-    """Returns None unless each clause has other people in it, who do something of their own."""
+    """Returns None unless each clause has other people in it, who do something of their own.
+
+    `whole` is the text as `read_sentence` reads it.
+    """
     text = normalised(text)
-    whole = read_sentence(text, context, has_place=has_place)
     if len(texts := _clauses(text, whole)) < 2:
         return None
     clauses = [read_sentence(each, context, has_place=has_place) for each in texts]

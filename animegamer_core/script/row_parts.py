@@ -66,12 +66,12 @@ def vocabulary_parts(
         raise unknown_word_error("place", location, vocabulary.places)
     if cell_cast.character:
         context = replace(context, recent=(*context.recent, parse_cast(cell_cast.character)))
-    if own_actions := read_own_actions(action, context, vocabulary, has_place=bool(location)):
+    sentence = read_sentence(action, context, has_place=bool(location))
+    if own_actions := read_own_actions(action, sentence, context, vocabulary, bool(location)):
         sentence = in_cast_order(own_actions, parse_cast(cell_cast.character))
     elif listed_actions := read_listed_actions(action, cell_cast, context, vocabulary):
         sentence = listed_actions
     else:
-        sentence = read_sentence(action, context, has_place=bool(location))
         refuse_guesses(action, sentence, vocabulary, has_place=bool(location))
     character = sentence.character or cell_cast.character
     if cell_cast.character and set(cell_cast.names).isdisjoint(sentence.names):

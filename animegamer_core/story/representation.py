@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from ..errors import AnimeGamerError, first_line
-from ..files import write_bytes
+from ..files import type_adapter, write_bytes
 from ..read_errors import explained_read_errors
 from ..script.shot import Shot
 from .stats import Points
@@ -66,7 +65,7 @@ def tensor_fingerprint(values: "Tensor") -> str:
 
 
 # Each solo's instruction, motion level and metadata. Its tensor is named by its index.
-_SAVED_SOLOS = TypeAdapter(list[tuple[str, Points, dict[str, str]]])
+_SavedSolos = list[tuple[str, Points, dict[str, str]]]
 
 
 def write_representation(path: Path, representation: ShotRepresentation) -> None:
@@ -110,7 +109,7 @@ def read_representation(path: Path) -> ShotRepresentation:
             metadata = file.metadata()
             # The tensors are copied, because a mapped file is locked on Windows.
             tensors = {key: file.get_tensor(key).float().clone() for key in list(file.keys())}
-        saved_solos = _SAVED_SOLOS.validate_json(metadata.get("solos", "[]"))
+        saved_solos = type_adapter(_SavedSolos).validate_json(metadata.get("solos", "[]"))
         if len(saved_solos) == 1 or any("question" not in each for *_, each in saved_solos):
             raise ValueError("its solos are incomplete")
         solos = (
@@ -141,7 +140,7 @@ def _parse(values: "Tensor", metadata: dict[str, str]) -> ShotRepresentation:
 def _parse_answer(metadata: dict[str, str]) -> PredictorAnswer | None:
     if "question" not in metadata:
         return None
-    motion_level_and_changes = TypeAdapter(tuple[Points, Points, Points, Points]).validate_json(
+    motion_level_and_changes = type_adapter(tuple[Points, Points, Points, Points]).validate_json(
         metadata["states"]
     )
     return PredictorAnswer(metadata["question"], motion_level_and_changes)

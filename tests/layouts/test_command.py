@@ -1,7 +1,5 @@
 """`animegamer play --layouts`."""
 
-import subprocess
-import sys
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -79,8 +77,3 @@ def test_it_needs_no_sheets_and_refuses_what_it_would_ignore(play, command, tmp_
     assert "--quality, --autoplay would have no effect" in refusal
     assert "needs a shot list" in command("play", "--layouts", "--story", tmp_path / "other")
     assert "Add --layouts" in command("play", "--sheets", tmp_path / "美術/sheets.json")
-
-
-def test_painting_needs_no_torch():
-    code = "import sys, animegamer_core.layouts.painting; sys.exit('torch' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2])

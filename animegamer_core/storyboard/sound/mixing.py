@@ -6,8 +6,8 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import scipy  # which loads ndimage only when it is used
 from numpy.typing import NDArray
-from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from ...media.audio import SAMPLE_RATE, Samples, sound_chunks, write_wav
 from ...progress import Progress
@@ -129,8 +129,10 @@ def _limited(blocks: Iterator[Samples]) -> Iterator[Samples]:
         limited_block = block
         if peaks.max(initial=0) > _CEILING:
             # No mean of these minimums is above the gain that the peak in their middle needs.
-            gains = minimum_filter1d(_CEILING / np.maximum(peaks, _CEILING), reach + 1)
-            gains = uniform_filter1d(gains, reach + 1)
+            gains = scipy.ndimage.minimum_filter1d(
+                _CEILING / np.maximum(peaks, _CEILING), reach + 1
+            )
+            gains = scipy.ndimage.uniform_filter1d(gains, reach + 1)
             limited_block = block * gains[before.shape[1] :][: block.shape[1]]
         if block.size:
             yield limited_block

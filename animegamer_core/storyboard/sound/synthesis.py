@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from scipy.signal import resample_poly
+import scipy  # which loads its slow signal module only when it is used
 
 from ...errors import AnimeGamerError, first_line
 from ...media.audio import SAMPLE_RATE, Samples
@@ -62,7 +62,9 @@ class Synthesiser:
                 f"The voice {self._path.stem} needs a library that is not installed "
                 f"({first_line(error)}). Install it, or choose another voice."
             ) from error
-        sentences = [_trimmed(resample_poly(each, SAMPLE_RATE, source_rate)) for each in chunks]
+        sentences = [
+            _trimmed(scipy.signal.resample_poly(each, SAMPLE_RATE, source_rate)) for each in chunks
+        ]
         pause = np.zeros(round(_SENTENCE_PAUSE * SAMPLE_RATE), np.float32)
         samples = np.concatenate(
             [part for each in sentences for part in (pause, each)][1:] or [pause]
