@@ -15,11 +15,16 @@ STORAGES = {AS_SAVED: "", "int8": "int8_tensorwise", "fp8": "float8_e4m3fn"}
 _CASTABLE_LAYERS = (nn.Linear, nn.Conv2d, nn.LayerNorm, nn.Embedding)
 
 
-def use_casting_layers(network: nn.Module) -> None:
-    """Swaps in ComfyUI's casting layers, which let a model that doesn't fit load with its LoRAs."""
+def use_casting_layers(network: nn.Module, always_cast: bool = True) -> None:
+    """Swaps in ComfyUI's casting layers, which let a model that doesn't fit load with its LoRAs.
+
+    Without `always_cast`, only the layers that ComfyUI offloads pay for a cast, as in its own
+    models. The network must then be loaded before each use, and be given its own dtype.
+    """
+    operations = comfy_ops.manual_cast if always_cast else comfy_ops.disable_weight_init
     for layer in network.modules():
         if type(layer) in _CASTABLE_LAYERS:
-            layer.__class__ = getattr(comfy_ops.manual_cast, type(layer).__name__)
+            layer.__class__ = getattr(operations, type(layer).__name__)
             vars(layer).update(weight_function=[], bias_function=[])
             if not hasattr(layer, "bias"):
                 layer.register_parameter("bias", None)

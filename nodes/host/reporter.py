@@ -3,9 +3,13 @@
 import time
 from collections.abc import Callable
 
+from PIL import Image
+
+from ...animegamer_core.media.pictures import Pixels, enlarge
 from ..compat import comfy_utils, execution_utils, model_management, prompt_server
 
 _REPORT_SECONDS = 0.5
+_PREVIEW_WIDTH = 360
 
 
 class StepProgress:
@@ -14,12 +18,17 @@ class StepProgress:
     def __init__(self) -> None:
         self._last_report_time, self._had_preview = 0.0, False
 
-    def show(self, done: int, total: int, preview: object = None) -> None:
+    def show(self, done: int, total: int, preview: Pixels | None = None) -> None:
         is_first_preview = preview is not None and not self._had_preview
         is_due = time.monotonic() - self._last_report_time > _REPORT_SECONDS
         if is_due or is_first_preview or done in (0, total):
             self._last_report_time, self._had_preview = time.monotonic(), preview is not None
-            comfy_utils.ProgressBar(total).update_absolute(done, total, preview)
+            picture = None if preview is None else ("JPEG", _preview_image(preview), None)
+            comfy_utils.ProgressBar(total).update_absolute(done, total, picture)
+
+
+def _preview_image(preview: Pixels) -> Image.Image:
+    return Image.fromarray(enlarge(preview, max(1, _PREVIEW_WIDTH // preview.shape[1])))
 
 
 class ProgressReporter:

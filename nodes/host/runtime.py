@@ -4,10 +4,9 @@ from copy import copy
 from typing import cast
 
 import torch
-from PIL import Image
 from torch import nn
 
-from ...animegamer_core.media.pictures import Pixels, enlarge
+from ...animegamer_core.media.pictures import Pixels
 from ...animegamer_core.play.memory import DeviceAssignment, assign_device, compatible_devices
 from ...animegamer_core.play.runtime import LoadedModule, pick_dtype
 from ...animegamer_core.play.weight_loader import WeightLoader
@@ -28,8 +27,6 @@ from ..compat import (
 from . import layers
 from .patches import with_characters
 from .reporter import StepProgress
-
-_PREVIEW_WIDTH = 360
 
 PartOnDevice = tuple[str, torch.device]  # a part's name, and its device
 
@@ -82,13 +79,8 @@ class HostedWorld:
 
     def progress(self, done: int, total: int, preview: Pixels | None = None) -> None:
         model_management.throw_exception_if_processing_interrupted()
-        if self._hides_progress:
-            return
-        picture = None
-        if preview is not None:
-            scale = max(1, _PREVIEW_WIDTH // preview.shape[1])
-            picture = "JPEG", Image.fromarray(enlarge(preview, scale)), None
-        self._step_progress.show(done, total, picture)
+        if not self._hides_progress:
+            self._step_progress.show(done, total, preview)
 
     def _dtype(self, part: WorldPart[nn.Module]) -> torch.dtype:
         device = model_management.get_torch_device()
@@ -150,7 +142,7 @@ class HostedWorld:
         else:  # the patcher sets `.device`, which is read-only on transformers' models
             holder = nn.ModuleDict({"network": module})
         if part is not CODEC:
-            layers.use_casting_layers(module)
+            layers.use_casting_layers(module, always_cast=part is not DENOISER)
         patcher = model_patcher.ModelPatcher(holder, device, model_management.unet_offload_device())
         patcher.add_callback(patcher_extension.CallbacksMP.ON_PRE_RUN, layers.move_uncast_tensors)
         return patcher
