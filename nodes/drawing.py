@@ -39,8 +39,8 @@ def _drawing_inputs() -> list[io.Input]:
             "quality",
             list(QUALITIES),
             tooltip="How many steps the clip is drawn in: 50 for 'reference', as in AnimeGamer, 20 "
-            "for 'balanced' and 8 for 'draft'. All three aim at the same take. 'auto' lets the "
-            "world choose.",
+            "for 'balanced' and 8 for 'draft'. Those three aim at the same take. 'fast' takes 2 "
+            "to 4, with a LoRA that the world must have. 'auto' lets the world choose.",
         ),
         io.Model.Input(
             "model",

@@ -12,6 +12,8 @@ from ..animegamer_core.story.inputs import keep_scenario
 from ..animegamer_core.story.run import Run
 from ..animegamer_core.story.scenario import Scenario, with_opening, with_starting_stats
 from ..animegamer_core.story.story import Story
+from ..animegamer_core.weights.fast import open_fast_lora
+from ..animegamer_core.weights.world import World
 from .compat import graph_utils
 from .host import folders, workflows
 from .loop.body import LoopBody
@@ -119,6 +121,8 @@ class LoopOpen(io.ComfyNode):
         only, mask = map(nodes[body.loop_open_id]["inputs"].get, (ONLY_INPUT, MASK_INPUT))
         only = only if isinstance(only, int) else None
         run = Run.begin(story, parsed_script.script, seed, renderer, retake, final, only)
+        if run.draws_fast and (world_folder := body.decoder_world_folder()):
+            open_fast_lora(World.open(world_folder))  # refuses before the predictor loads
         if only and mask:
             check_can_repaint(body, renderer)
             run = replace(run, masked_still=folders.input_file(str(mask)))

@@ -15,9 +15,10 @@ from ..files import explained_write_errors
 from ..new_files import earlier_file_kept
 from ..play.runtime import Runtime
 from ..play.settings import PlaySettings
-from ..sampling.qualities import PRESETS
+from ..sampling.qualities import PRESETS, QUICKER_QUALITIES
 from ..starter.judge import judge
 from ..starter.stories import VOCABULARY, evaluation_stories
+from ..weights.fast import fast_fingerprint
 from ..weights.parts import DENOISER, SMALL_PART_BYTES
 from ..weights.world import World
 from .options import script_or_example
@@ -37,8 +38,9 @@ _ROW_FORMATS = {
 def compare(world: World, options: Namespace, settings: PlaySettings, runtime: Runtime) -> Report:
     picture_path = _check_picture_path(options.picture or Path("quality.png"))
     turn_count = options.turns or (40 if world.stored_bytes(DENOISER) < SMALL_PART_BYTES else 2)
+    qualities = QUICKER_QUALITIES if fast_fingerprint(world.folder) else PRESETS
     results_by_plan = plans_to_compare(
-        world, [options.quality] if options.quality in PRESETS else PRESETS
+        world, [options.quality] if options.quality in QUICKER_QUALITIES else qualities
     )
     instructions = []
     with TemporaryDirectory() as temp_dir:

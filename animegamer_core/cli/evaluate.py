@@ -17,7 +17,7 @@ from ..evaluation.story_evaluation import Grades, accuracies, evaluate_stories
 from ..play.predict import predict_turn
 from ..play.runtime import Runtime
 from ..play.settings import PlaySettings
-from ..sampling.qualities import PRESETS
+from ..sampling.qualities import QUICKER_QUALITIES
 from ..script.vocabulary import MAX_CAST_SIZE
 from ..starter.costumes import CAST
 from ..starter.judge import judge
@@ -54,7 +54,7 @@ def run(options: Namespace) -> Report:
     if (
         options.quality == "all"
         or options.picture
-        or (options.quality in PRESETS and not has_judge)
+        or (options.quality in QUICKER_QUALITIES and not has_judge)
     ):
         return compare(world, options, settings, runtime)
     if not has_judge:

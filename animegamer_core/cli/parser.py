@@ -63,6 +63,9 @@ def build_parser() -> Parser:
     training.add_train_control_args(
         command("control", "train_control", "Train a world's control model.", trainers)
     )
+    training.add_train_fast_args(
+        command("fast", "train_fast", "Distil a world, so that it draws in a few steps.", trainers)
+    )
     training.add_train_motion_args(
         command("motion", "train_motion", "Train a motion model on BVH files.", trainers)
     )

@@ -11,8 +11,9 @@ import numpy as np
 
 from ..media.pictures import Pixels
 from ..play.conditions import DenoiserConditions
-from ..play.decode import choose_plan, draw
+from ..play.decode import FastPlan, choose_plan, draw
 from ..play.runtime import Runtime
+from ..sampling.distilled import DistilledPlan
 from ..sampling.plans import SamplingPlan
 from ..sampling.schedule import reference_schedule
 from ..scores import mean_score
@@ -55,12 +56,17 @@ class PlanResults:
         }
 
 
-def plans_to_compare(world: World, preset_names: Iterable[str]) -> dict[str, PlanResults]:
-    """Lists the reference, each preset, and the reference schedule cut to that preset's cost."""
+def plans_to_compare(world: World, qualities: Iterable[str]) -> dict[str, PlanResults]:
+    """Lists the reference, each quality, and the reference schedule cut to that quality's cost.
+
+    The fast quality's steps are also listed without its LoRA.
+    """
     plans = {REFERENCE_PLAN_NAME: choose_plan(world, REFERENCE_PLAN_NAME)}
-    for preset_name in preset_names:
-        plans[preset_name] = choose_plan(world, preset_name)
-        step_count = plans[preset_name].forward_pass_count // (2 if world.spec.guidance else 1)
+    for quality in qualities:
+        plans[quality] = choose_plan(world, quality)
+        if isinstance(plan := plans[quality], FastPlan):
+            plans["undistilled"] = DistilledPlan(plan.steps, noise_share=plan.noise_share)
+        step_count = plans[quality].forward_pass_count // (2 if world.spec.guidance else 1)
         plans[f"just {step_count} steps"] = SamplingPlan(
             tuple(reference_schedule(step_count, world.spec.guidance))
         )

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -14,12 +14,14 @@ from ..media.picture_tensors import from_signed
 from ..media.pictures import Pixels, enlarge
 from ..media.video import write_video
 from ..models.vae import VaeCodec
+from ..sampling.distilled import DistilledPlan
 from ..sampling.plans import SamplingPlan, plan_for_quality
-from ..sampling.qualities import SamplerOverrides
-from ..sampling.schedule import SamplingStep
+from ..sampling.qualities import FAST_QUALITY, SamplerOverrides
+from ..sampling.schedule import SamplingStep, custom_schedule
 from ..sampling.solver import clean_from_velocity, seeded_noise
 from ..story.representation import ShotRepresentation, Solo
-from ..weights.lora.character import LoraCharacters, backdrops_to_lay
+from ..weights.fast import open_fast_lora
+from ..weights.lora.character import LoraCharacter, LoraCharacters, backdrops_to_lay
 from ..weights.parts import CODEC, DENOISER, PROJECTION
 from ..weights.preview import preview_picture
 from ..weights.world import World
@@ -34,6 +36,11 @@ TILED_APPROXIMATION = "tiled VAE"
 
 # The arguments are those of `Denoiser.forward`: latents, timesteps, representations and flows.
 DenoiserCall = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FastPlan(DistilledPlan):
+    lora: LoraCharacter  # the distilled weights that its steps were trained with
 
 
 @torch.inference_mode()
@@ -88,9 +95,11 @@ def choose_plan(
     world: World, quality: str, overrides: SamplerOverrides | None = None
 ) -> SamplingPlan:
     overrides = overrides or SamplerOverrides()
-    return plan_for_quality(
-        recorded_quality(world, quality, overrides), world.spec.guidance, overrides
-    )
+    if (name := recorded_quality(world, quality, overrides)) != FAST_QUALITY:
+        return plan_for_quality(name, world.spec.guidance, overrides)
+    fast_lora = open_fast_lora(world)
+    steps = custom_schedule(fast_lora.metadata.timesteps, overrides.guidance or 1)
+    return FastPlan(tuple(steps), noise_share=fast_lora.metadata.noise_share, lora=fast_lora.style)
 
 
 @torch.inference_mode()
@@ -194,7 +203,7 @@ def draw(
 
 
 def draw_with(
-    sample: Sample,
+    host_sample: Sample,
     world: World,
     conditions: DenoiserConditions,
     seed: int,
@@ -202,6 +211,11 @@ def draw_with(
     runtime: Runtime,
 ) -> DrawnClip:
     """Draws a clip with a host's own way of running the denoiser."""
+
+    def sample(conditions: DenoiserConditions, seed: int, plan: SamplingPlan) -> Tensor:
+        if isinstance(plan, FastPlan):
+            conditions = replace(conditions, characters=(*conditions.characters, plan.lora))
+        return host_sample(conditions, seed, plan)
 
     def decode(latents: Tensor, characters: LoraCharacters) -> DrawnClip:
         return decode_latents(world, latents, runtime, characters)

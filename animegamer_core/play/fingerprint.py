@@ -10,6 +10,7 @@ from ..story.direction import is_autoplay
 from ..story.history import History
 from ..story.migration import Format1Fingerprint
 from ..story.turn import Stage, TurnCacheKeys
+from ..weights.fast import fast_fingerprint
 from ..weights.world import World
 from .quality import recorded_quality
 from .settings import PlaySettings
@@ -24,10 +25,15 @@ class WorldFingerprint:
     watched_turns: tuple[int, ...] = ()
     history_depends_on_take: bool = False
     stage: Stage = "clip"
+    takes_opposite_seeds: bool = True
 
     @property
     def quality(self) -> str:
         return recorded_quality(self.world, self.settings.quality, self.settings.overrides)
+
+    @property
+    def fast_lora(self) -> str:
+        return fast_fingerprint(self.world.folder)
 
     @property
     def _sheets_read(self) -> list[tuple[object, ...]]:

@@ -7,6 +7,7 @@ from ..script.shot import Script
 from ..story.played_turn import PlayedTurn
 from ..story.run import Run
 from ..story.story import CurrentShot, Story
+from ..weights.fast import open_fast_lora
 from ..weights.world import World
 from .fingerprint import WorldFingerprint
 from .settings import PlaySettings
@@ -26,6 +27,8 @@ def play_turns(
     run = Run.begin(
         story, script, settings.seed, world_fingerprint, settings.retake, settings.final
     )
+    if run.draws_fast:
+        open_fast_lora(world)  # A world that has none is refused before the predictor loads.
     story = run.start
     for index, planned_turn in enumerate(run.plan):
         story = run.advance(story, index)

@@ -28,13 +28,17 @@ class SamplingPlan:
         return solve(denoise, self.steps, noise_source)
 
 
+def mean_guidance(world_guidance: float) -> float:
+    """The reference guidance jumps about from step to step, so a shorter plan uses its mean."""
+    return fmean(step.guidance for step in reference_schedule(REFERENCE_STEP_COUNT, world_guidance))
+
+
 def plan_for_quality(
     quality: str, world_guidance: float, overrides: SamplerOverrides
 ) -> SamplingPlan:
     """Builds the sampling plan for a named quality, with the user's overrides applied."""
     reference_steps = reference_schedule(REFERENCE_STEP_COUNT, world_guidance)
-    # The reference guidance jumps about from step to step, so a shorter plan uses its mean.
-    constant_guidance = overrides.guidance or fmean(step.guidance for step in reference_steps)
+    constant_guidance = overrides.guidance or mean_guidance(world_guidance)
     if overrides.timesteps:
         return SamplingPlan(tuple(custom_schedule(overrides.timesteps, constant_guidance)))
     if quality == "reference":

@@ -8,6 +8,7 @@ from ..errors import AnimeGamerError, quoted
 from .schedule import TIMESTEP_COUNT
 
 CUSTOM_QUALITY = "custom"  # the quality that a take records when the user gave the timesteps
+FAST_QUALITY = "fast"  # the quality that a world's distilled LoRA draws
 MAX_GUIDANCE = 30.0
 _MAX_TIMESTEPS = 200
 _MIN_FIRST_TIMESTEP = 900  # Sampling starts from pure noise, so the first timestep must be high.
@@ -30,6 +31,7 @@ PRESETS = {
     ),
     "draft": QualityPreset((2, 4, 6, 9, 13, 19, 28, 44), 2),
 }
+QUICKER_QUALITIES = (*PRESETS, FAST_QUALITY)  # all but the reference
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,10 @@ class SamplingStep:
     trained_signal: float  # the nearest signal level that the network was trained on
     guidance: float  # 1 means no guidance, which halves the work
 
+    @property
+    def noise_level(self) -> float:
+        return math.sqrt(1 - self.signal**2)
+
 
 def shifted_signal() -> NDArray[np.float64]:
     """Returns sqrt(alpha) for every timestep, before it is rescaled to end at zero."""

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from .schedule import SamplingStep
+from .seeds import is_opposite_seed, opposite_seed
 
 # Maps noisy latents to an estimate of the clean ones.
 Denoise = Callable[[Tensor, SamplingStep], Tensor]
@@ -17,6 +18,9 @@ NoiseSource = Callable[[], Tensor]
 
 def seeded_noise(shape: Sequence[int], seed: int, device: torch.device) -> NoiseSource:
     """Returns a noise source that draws on the CPU, so that seeds agree on every machine."""
+    if is_opposite_seed(seed):
+        noise_source = seeded_noise(shape, opposite_seed(seed), device)
+        return lambda: -noise_source()
     generator = torch.Generator().manual_seed(seed)
     return lambda: torch.randn(*shape, generator=generator).to(device)
 
@@ -39,8 +43,8 @@ class _SolverUpdate:
     def between(cls, step: SamplingStep, next_step: SamplingStep) -> "_SolverUpdate":
         start_log_snr = _log_snr(step.signal)
         stride = _log_snr(next_step.signal) - start_log_snr
-        next_noise_level, renewed_share = _noise_level(next_step.signal), -math.expm1(-2 * stride)
-        latent_weight = next_noise_level / _noise_level(step.signal) * math.exp(-stride)
+        next_noise_level, renewed_share = next_step.noise_level, -math.expm1(-2 * stride)
+        latent_weight = next_noise_level / step.noise_level * math.exp(-stride)
         return cls(
             start_log_snr,
             stride,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from ..errors import listed
-from ..sampling.qualities import PRESETS
+from ..sampling.qualities import FAST_QUALITY, PRESETS
 from ..script.shot import Script
 from .history import EarlierTurn, History
 from .picks import Pick, TakeSettings, match_picks
@@ -34,8 +34,14 @@ class WorkflowPickPlanner:
     """Follows a plan shot by shot, with the history that the picks' own story had."""
 
     def __init__(
-        self, story: Story, script: Script, quality: str, history_depends_on_take: bool
+        self,
+        story: Story,
+        script: Script,
+        quality: str,
+        history_depends_on_take: bool,
+        can_draw_fast: bool,
     ) -> None:
+        self._qualities = _QUALITIES | {FAST_QUALITY} if can_draw_fast else _QUALITIES
         self._store, self._script, self._quality = story.store, script, quality
         self._history_depends_on_take = history_depends_on_take
         earlier_shots = [turn.shot for turn in story.turns()] if story.picks else []
@@ -81,7 +87,7 @@ class WorkflowPickPlanner:
         return replace(take, quality=self._quality_for(take, keeps_quality=True))
 
     def _quality_for(self, take: TakeSettings, keeps_quality: bool) -> str:
-        can_choose = _QUALITIES.issuperset((take.quality, self._quality))
+        can_choose = self._qualities.issuperset((take.quality, self._quality))
         return take.quality if keeps_quality and can_choose else self._quality
 
 

@@ -3,13 +3,14 @@
 The panel's forecast, the loop and the command line all follow the plan that is made here.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import count
+from itertools import chain, count
 from typing import Literal, Protocol, runtime_checkable
 
 from ..files import digest
+from ..sampling.seeds import opposite_seed
 from ..script.ids import derived_seed, shot_seed, with_ids
 from ..script.shot import Script, Shot
 from .history import EarlierTurn, History
@@ -66,6 +67,19 @@ class SoundRenderer(Protocol):
         """Hashes what the sound would be made from. It is empty if there is no sound."""
 
 
+@runtime_checkable
+class WorldRenderer(Protocol):
+    """A renderer that may draw with a world's own decoder."""
+
+    @property
+    def fast_lora(self) -> str:
+        """The hash of the LoRA that draws the fast quality. It is empty if there is none."""
+
+    @property
+    def takes_opposite_seeds(self) -> bool:
+        """Whether the decoder gets the seed, and nothing does that such a large one could upset."""
+
+
 @dataclass(frozen=True)
 class RunRequest:
     script: Script  # every shot has its id
@@ -80,6 +94,10 @@ class RunRequest:
     @property
     def animates_stills(self) -> bool:
         return isinstance(self.renderer, StillAnimator) and self.renderer.animates_stills
+
+    @cached_property
+    def fast_lora(self) -> str:
+        return self.renderer.fast_lora if isinstance(self.renderer, WorldRenderer) else ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,7 +153,11 @@ class _Planner:
         self._history.shots += request.skipped_shots
         self._catalogue = self._store.catalogue()
         self._pick_planner = WorkflowPickPlanner(
-            story, request.script, self._renderer.quality, self._renderer.history_depends_on_take
+            story,
+            request.script,
+            self._renderer.quality,
+            self._renderer.history_depends_on_take,
+            can_draw_fast=bool(request.fast_lora),
         )
 
     def plan_next(self, index: int) -> PlannedTurn:
@@ -232,10 +254,7 @@ class _Planner:
         if turn is None:
             return planned
         if turn_number in request.retake_turn_numbers:
-            # A take that was drawn for a workflow's pick may have the next seed already.
-            seeds = (derived_seed(planned.seed, "take", n) for n in count(len(turn.takes)))
-            used_seeds = {take.seed for take in turn.takes}
-            return replace(planned, take_seed=next(s for s in seeds if s not in used_seeds))
+            return replace(planned, take_seed=self._retake_seed(turn, planned.seed))
         take = turn.take
         if take and (planned.locked or not take.departs_from_keys):
             is_damaged = not self._store.is_intact(take)
@@ -253,6 +272,17 @@ class _Planner:
         if turn.representation and not self._store.path(turn.representation).is_file():
             return planned
         return replace(planned, take_index=self._reusable_take_index(turn, planned, is_final))
+
+    def _retake_seed(self, turn: Turn, shot_seed: int) -> int:
+        """The opposite of the picked take's seed comes first, since it draws the least alike."""
+        seeds: Iterator[int] = (derived_seed(shot_seed, "take", n) for n in count(len(turn.takes)))
+        renderer, picked_seed = self._renderer, turn.take.seed if turn.take else None
+        can_oppose = isinstance(renderer, WorldRenderer) and renderer.takes_opposite_seeds
+        if can_oppose and picked_seed is not None:
+            seeds = chain([opposite_seed(picked_seed)], seeds)
+        # A take that was drawn for a workflow's pick may have the next seed already.
+        used_seeds = {take.seed for take in turn.takes}
+        return next(seed for seed in seeds if seed not in used_seeds)
 
     def _with_workflow_pick(self, planned: PlannedTurn, index: int) -> PlannedTurn:
         """Plans the take that the workflow's picks describe, if the story doesn't have it."""
@@ -288,10 +318,14 @@ class _Planner:
             take = turn.takes[index]
             is_hand_recorded = take.seed is None and not is_final
             is_requested = (take.seed, take.quality) == (planned.take_seed, planned.quality)
-            is_eligible = planned.locked or not take.departs_from_keys
+            is_eligible = planned.locked or not (take.departs_from_keys or self._is_stale(take))
             if (is_hand_recorded or is_requested) and is_eligible and self._store.is_intact(take):
                 return index
         return None
+
+    def _is_stale(self, take: Take) -> bool:
+        """Whether a fast take was drawn with a LoRA that another has since replaced."""
+        return len({take.fast_lora, self._request.fast_lora} - {""}) > 1
 
     def _adopt_format_1(self, index: int, cache_keys: TurnCacheKeys) -> None:
         """Gives these keys to the turn of format 1 that this renderer drew for the shot, if any."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..errors import AnimeGamerError, listed, quoted
 from ..media.repainting import Repainting
+from ..sampling.qualities import FAST_QUALITY
 from ..script.ids import derived_seed
 from ..script.numbering import shot_labels
 from ..script.shot import Script
@@ -77,6 +78,10 @@ class Run:
             final_turn_numbers=frozenset([first_number] * (only in final_turn_numbers)),
         )
         return cls(request, tuple(plan_run(start, request)), start, shots, index)
+
+    @property
+    def draws_fast(self) -> bool:
+        return any(each.needs_drawing and each.quality == FAST_QUALITY for each in self.plan)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -215,6 +220,7 @@ class Run:
             take_seed=planned.take_seed,
             quality=planned.quality,
             loop_quality=renderer.quality,
+            fast_lora=self.request.fast_lora,
             stage=renderer.stage,
             needs_drawing=planned.needs_drawing,
             renderer_changed_since_lock=planned.renderer_changed_since_lock,

@@ -84,6 +84,7 @@ class NewTake:
     mismatch: Mismatch = ""
     stage: Stage = "still"  # a take that moves is a clip, whatever this says
     still: str = ""
+    fast_lora: str = ""
 
 
 def story_folder(root: Path, name: str) -> Path:
@@ -279,6 +280,7 @@ class StoryStore:
             mismatch=new_take.mismatch,
             stage=new_take.stage if is_still(new_take.path) else "clip",
             still=new_take.still,
+            fast_lora=new_take.fast_lora,
         )
         if not self.is_intact(take):
             with atomic_path(self.path(file)) as temporary_path:

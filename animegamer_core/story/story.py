@@ -7,6 +7,7 @@ from pathlib import Path
 from ..errors import AnimeGamerError, quoted
 from ..files import digest
 from ..media.repainting import Repainting
+from ..sampling.qualities import FAST_QUALITY
 from ..script.instruction import is_instruction, tidy_line
 from ..script.recorded_shot import recorded_shot
 from ..script.shot import Script, Shot
@@ -45,6 +46,7 @@ class CurrentShot:
     take_seed: int
     quality: str  # the quality of this take
     loop_quality: str
+    fast_lora: str = ""  # the hash of the renderer's fast LoRA, if it has one
     stage: Stage
     needs_drawing: bool  # false if the shot has its take, and only its stats are worked out again
     renderer_changed_since_lock: bool
@@ -224,6 +226,7 @@ class Story:
                     mismatch=current.mismatch,
                     stage=current.stage,
                     still=current.still.content_hash if current.still else "",
+                    fast_lora=current.fast_lora if current.quality == FAST_QUALITY else "",
                 )
         else:
             previous_turn = self.last_turn() if turn.shot.continuation_cells else None

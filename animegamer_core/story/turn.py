@@ -37,6 +37,7 @@ class Take:
     stage: Stage = "clip"
     source: TakeSource = "drawn"
     still: str = ""  # the `content_hash` of the shot's own picture that it was animated from
+    fast_lora: str = ""  # the hash of the LoRA that drew it, if its quality is 'fast'
 
     @property
     def content_hash(self) -> str:

@@ -6,11 +6,25 @@ import torch
 from torch import Tensor
 
 from ..models.denoiser import Denoiser
+from ..play.runtime import has_bfloat16
 from ..sampling.schedule import TIMESTEP_COUNT, training_signal
+from ..weights.parts import DENOISER, SMALL_PART_BYTES
 from ..weights.spec import WorldSpec
+from ..weights.world import World
 
 _SIGNAL_BY_TIMESTEP = torch.from_numpy(training_signal()).float()
 _UNCONDITIONAL_SHARE = 0.03
+
+
+def frozen_denoiser(world: World, device: torch.device) -> Denoiser:
+    """Loads the denoiser. A large one gets half precision and gradient checkpointing."""
+    is_large = world.stored_bytes(DENOISER) >= SMALL_PART_BYTES
+    use_bfloat16 = is_large and device.type != "cpu" and has_bfloat16(device)
+    denoiser = world.load(DENOISER, torch.bfloat16 if use_bfloat16 else torch.float32)
+    denoiser.to(device)
+    if is_large:
+        denoiser.enable_gradient_checkpointing()
+    return denoiser
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import TypeAdapter
 from torch import Tensor
 
 from .model_metadata import Metadata, ModelMetadataFormat
@@ -19,8 +18,4 @@ class ModelFileFormat(ModelMetadataFormat[Metadata]):
         return tensors
 
     def save(self, path: Path, tensors: Mapping[str, Tensor], metadata: Metadata) -> None:
-        save_tensors(
-            path,
-            tensors,
-            {self._metadata_key: TypeAdapter(self.metadata_type).dump_json(metadata).decode()},
-        )
+        save_tensors(path, tensors, self.file_metadata(metadata))

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from pydantic import TypeAdapter
+
 from ..errors import AnimeGamerError
 from ..files import parse_metadata
 from .tensor_files import read_metadata
@@ -35,6 +37,9 @@ class ModelMetadataFormat(Generic[Metadata]):
         return parse_metadata(
             metadata_json, self.metadata_type, self.newest_version, path, self.fix
         )
+
+    def file_metadata(self, metadata: Metadata) -> dict[str, str]:
+        return {self._metadata_key: TypeAdapter(self.metadata_type).dump_json(metadata).decode()}
 
     def check_output(self, path: Path, run_id: str | None = None) -> None:
         """Refuses a path that training must not write to.

@@ -22,7 +22,7 @@ from ..script.vocabulary import Vocabulary
 
 WORLD_FORMAT_VERSION = 1
 
-Quality = Literal["reference", "balanced", "draft"]
+Quality = Literal["reference", "balanced", "draft", "fast"]
 FlowTable = tuple[float, float, float, float, float]  # for motion levels 1 to 5
 
 # AnimeGamer's inference script and its demo app use different tables.

@@ -209,8 +209,12 @@ class LoopBody:
         return inputs if node["class_type"] == graph.OPEN_STORY else {}
 
     def reads_seed(self) -> bool:
+        return bool(self.seed_reader_types(self.dependency_ids))
+
+    def seed_reader_types(self, node_ids: Iterable[str]) -> set[str]:
         seed_link = [self.loop_open_id, graph.SEED_OUTPUT]
-        return any(seed_link in self.nodes[n]["inputs"].values() for n in self.dependency_ids)
+        nodes = (self.nodes[n] for n in node_ids)
+        return {node["class_type"] for node in nodes if seed_link in node["inputs"].values()}
 
     def remarks(self, script: Script) -> tuple[str, ...]:
         """Warnings about what the artist may expect of the script, and this loop can't give."""

@@ -7,6 +7,7 @@ from ...animegamer_core.script.shot import Shot
 from ...animegamer_core.story.history import History
 from ...animegamer_core.story.migration import Format1Fingerprint
 from ...animegamer_core.story.turn import Stage, TurnCacheKeys
+from ...animegamer_core.weights.fast import fast_fingerprint
 from ...animegamer_core.weights.released.catalogue import PUBLISHED_WORLDS
 from ..compat import execution, execution_graph
 from . import graph
@@ -62,6 +63,18 @@ class LoopFingerprint:
         return " ".join(sorted(names))
 
     @cached_property
+    def fast_lora(self) -> str:
+        world_folder = self._body.decoder_world_folder()
+        return fast_fingerprint(world_folder) if world_folder else ""
+
+    @cached_property
+    def takes_opposite_seeds(self) -> bool:
+        """Many nodes of other packs fail on a seed of more than 32 bits."""
+        reader_types = self._body.seed_reader_types(self._body.nodes)
+        has_decoder = not reader_types.isdisjoint((graph.DECODE_SHOT, graph.CONTINUE_SHOT))
+        return has_decoder and all(name.startswith("AnimeGamer") for name in reader_types)
+
+    @cached_property
     def stage(self) -> Stage:
         image_link = self._record_inputs.get("image", "")
         # A picture that is made from the picked still must not become the next picked still.
@@ -108,9 +121,7 @@ class LoopFingerprint:
 
     @cached_property
     def history_depends_on_take(self) -> bool:
-        seed_link = [self._body.loop_open_id, graph.SEED_OUTPUT]
-        nodes = (self._body.nodes[n] for n in self._state_source_ids)
-        return any(seed_link in node["inputs"].values() for node in nodes)
+        return bool(self._body.seed_reader_types(self._state_source_ids))
 
     @cached_property
     def _state_needs_take(self) -> bool:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from pathlib import Path
 
-QUALITIES = ("auto", "reference", "balanced", "draft")
+QUALITIES = ("auto", "reference", "balanced", "draft", "fast")
 
 
 def int_range(minimum: int, maximum: int) -> Callable[[str], int]:

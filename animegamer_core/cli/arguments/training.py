@@ -55,9 +55,21 @@ def add_train_control_args(parser: ArgumentParser) -> None:
     _add_budget_args(parser, steps=3400, batch=32)
 
 
+def add_train_fast_args(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add_world_arg(parser)
+    add("--out", type=Path, help="the new file (default: fast.safetensors in the world's folder)")
+    add("--script", type=Path, help="shots to train on (default: random ones in the world's words)")
+    add("--steps", type=int_range(1, 10**7), help="training steps (default: by the kind of world)")
+    add("--batch", type=int_range(1, 4096), help="batch size (default: by the kind of world)")
+    add("--seed", type=int_range(0, 2**32 - 1), default=0, help="the random seed (default: 0)")
+    _add_trainer_args(parser)
+
+
 def add_train_motion_args(parser: ArgumentParser) -> None:
     _add_training_args(parser, "the motion model's .safetensors file", "a folder of BVH files")
     _add_budget_args(parser, steps=5000, batch=48)
+    parser.add_argument("--base", type=Path, metavar="FILE", help="a motion model to fine-tune")
 
 
 def add_train_sampler_args(parser: ArgumentParser) -> None:
@@ -94,6 +106,11 @@ def _add_training_args(
     add = parser.add_argument
     add("dataset", type=Path, help=dataset_help)
     add("--out", type=Path, required=True, help=out_help)
+    _add_trainer_args(parser)
+
+
+def _add_trainer_args(parser: ArgumentParser) -> None:
+    add = parser.add_argument
     add("--work", type=Path, help="the checkpoints' folder (default: --out with '.work' added)")
     add(
         "--mixed-precision",

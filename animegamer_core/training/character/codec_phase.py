@@ -13,9 +13,9 @@ from ...media.picture_tensors import from_signed, to_signed
 from ...media.pictures import Pixels
 from ...models.palette_codec import PATCH_SIDE, PaletteCodec
 from ...weights.parts import CODEC
+from ..adapters import LoraObjective
 from ..denoising import DenoisingBatch
 from ..patches import LATENT_NOISE_SCALE, PatchPool, colour_losses
-from .adapters import LoraObjective
 from .denoiser_phases import CharacterDenoiserPhase
 from .palette import palette_shift
 from .training_data import CharacterTrainingData

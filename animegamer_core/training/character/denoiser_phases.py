@@ -8,8 +8,8 @@ from torch import Tensor
 
 from ...models.denoiser import Denoiser
 from ...weights.parts import DENOISER
+from ..adapters import LoraObjective
 from ..denoising import DenoisingBatch
-from .adapters import LoraObjective
 from .training_data import CharacterTrainingData
 
 _REPLAY_SHARE = 0.25  # of examples that show the world's own cast, so that it isn't forgotten

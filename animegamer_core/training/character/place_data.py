@@ -23,7 +23,8 @@ from ...script.instruction import Instruction
 from ...script.vocabulary import Vocabulary
 from ...weights.lora.backdrops import PlaceBackdrops
 from ...weights.parts import CODEC
-from .replay import TURNS_PER_STORY, generate_replay, random_instructions
+from ..predicted_turns import TURNS_PER_STORY, random_instructions
+from .replay import generate_replay
 from .training_data import CharacterTrainingData, EncodedTurns, encoded_turns
 
 _MAX_STORY_COUNT = 60
@@ -74,7 +75,7 @@ class PlaceTrainingData(CharacterTrainingData):
         )
         return [
             replace(each, background=f"{self._time_of(each)} {self.stand_in}".strip())
-            for each in random_instructions(self.world, story_count * TURNS_PER_STORY)
+            for each in random_instructions(self._vocabulary, story_count * TURNS_PER_STORY)
         ]
 
     @cached_property

@@ -11,9 +11,9 @@ from torch import Tensor
 from ...models.predictor import Predictor
 from ...story.stats import MAX_HISTORY_TURNS
 from ...weights.parts import PREDICTOR
+from ..adapters import LoraObjective
+from ..predicted_turns import TURNS_PER_STORY
 from ..predictor_loss import HISTORY_NOISE_SCALE, PredictorExample, predict_windows
-from .adapters import LoraObjective
-from .replay import TURNS_PER_STORY
 from .training_data import CharacterTrainingData, EncodedTurns
 
 _PREDICTIONS_PER_CLIP = 3

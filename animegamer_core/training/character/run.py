@@ -23,8 +23,8 @@ from ...progress import Progress
 from ...weights.lora.character_file import load_character, training_run_id
 from ...weights.lora.saving import save_character, save_place
 from ...weights.parts import PREDICTOR
+from ..adapters import LoraObjective, lora_updates
 from ..trainer import Checkpoint, run_phase
-from .adapters import LoraObjective, lora_updates
 from .codec_phase import CharacterCodecPhase, redraw_footage
 from .denoiser_phases import CharacterDenoiserPhase
 from .job import CharacterJob

@@ -20,9 +20,10 @@ from ...script.instruction import Instruction
 from ...weights.lora.backdrops import PlaceBackdrops
 from ...weights.parts import CODEC, PREDICTOR, PROJECTION, ModuleT, WorldPart
 from ...weights.tensors import load_tensors, save_tensors
+from ..predicted_turns import random_instructions
 from .job import CharacterJob
 from .mirroring import MirroredClips
-from .replay import REPLAY_CLIP_COUNT, generate_replay, random_instructions
+from .replay import REPLAY_CLIP_COUNT, REPLAY_TURN_COUNT, generate_replay
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,9 @@ class CharacterTrainingData:
     @cached_property
     def replay(self) -> EncodedTurns | None:
         """Turns that the world already plays, which keep the LoRAs from erasing its cast."""
-        if not (instructions := random_instructions(self.world)):
+        if not (vocabulary := self.world.spec.vocabulary):
             return None
+        instructions = random_instructions(vocabulary, REPLAY_TURN_COUNT)
         clip_count = min(REPLAY_CLIP_COUNT, self.plan.phases["decoder"].steps)
         generate = partial(generate_replay, self.world, instructions, clip_count, self.progress)
         return encoded_turns(instructions, self.cached("rehearsal", generate))

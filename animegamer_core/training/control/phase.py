@@ -7,14 +7,12 @@ from random import Random
 import torch
 from torch import Tensor
 
-from ...models.denoiser import Denoiser
 from ...models.instruct_net import ControlSignals
-from ...play.runtime import has_bfloat16
 from ...play.signals import encode_key_presses
 from ...weights.control_network import new_control_network
-from ...weights.parts import DENOISER, PROJECTION, SMALL_PART_BYTES
+from ...weights.parts import PROJECTION
 from ...weights.world import World
-from ..denoising import DenoisingBatch
+from ..denoising import DenoisingBatch, frozen_denoiser
 from ..objective import Objective
 from .examples import ControlExample
 
@@ -50,17 +48,6 @@ CONTROL_MIXES = (
 )
 
 
-def _frozen_denoiser(world: World, device: torch.device) -> Denoiser:
-    """Loads the denoiser. A large one gets half precision and gradient checkpointing."""
-    is_large = world.stored_bytes(DENOISER) >= SMALL_PART_BYTES
-    use_bfloat16 = is_large and device.type != "cpu" and has_bfloat16(device)
-    denoiser = world.load(DENOISER, torch.bfloat16 if use_bfloat16 else torch.float32)
-    denoiser.to(device)
-    if is_large:
-        denoiser.enable_gradient_checkpointing()
-    return denoiser
-
-
 class ControlPhase(Objective):
     def __init__(
         self, world: World, examples: Sequence[ControlExample], device: torch.device
@@ -69,7 +56,7 @@ class ControlPhase(Objective):
         self.spec, self.device = world.spec, device
         self.branch = new_control_network(world.spec)  # the control network, by its saved name
         # The tuple keeps the denoiser from being registered as a submodule.
-        self.frozen_denoiser = (_frozen_denoiser(world, device),)
+        self.frozen_denoiser = (frozen_denoiser(world, device),)
         self.unconditional_representation = world.load(PROJECTION).unconditional(
             torch.device("cpu"), torch.float32
         )

@@ -5,9 +5,9 @@ import re
 import torch
 from torch import Tensor, nn
 
-from ...weights.lora.updates import LoraUpdate
-from ...weights.parts import CODEC, DENOISER, PREDICTOR, WorldPart
-from ..objective import Objective
+from ..weights.lora.updates import LoraUpdate
+from ..weights.parts import CODEC, DENOISER, PREDICTOR, WorldPart
+from .objective import Objective
 
 _ADAPTED_LAYER_PATTERNS: dict[WorldPart[nn.Module], str] = {
     DENOISER: r".*\.(to_[qkv]|to_out\.0|net\.0\.proj|net\.2)|proj_out",

@@ -1,0 +1,17 @@
+"""Antithetic seeds: pairs whose noise is equal and opposite.
+
+Opposite noise is as random as any, so it costs no quality. But it leads a sampler away from each
+choice that the first seed made, where unrelated noise often makes the same one again.
+"""
+
+_NOISE_SEED_COUNT = 2**32  # torch's CPU generator reads only the lowest 32 bits of a seed.
+# A browser holds no larger number exactly, and ComfyUI's random seeds stay far below it.
+_MAX_SEED = 2**53 - 1
+
+
+def is_opposite_seed(seed: int) -> bool:
+    return 0 <= _MAX_SEED - seed < _NOISE_SEED_COUNT
+
+
+def opposite_seed(seed: int) -> int:
+    return _MAX_SEED - (seed if is_opposite_seed(seed) else seed % _NOISE_SEED_COUNT)

@@ -1,0 +1,1 @@
+"""Distils a world's denoiser into the LoRA that draws its fast quality."""

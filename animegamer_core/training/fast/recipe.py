@@ -1,0 +1,36 @@
+"""How a world is distilled: the steps of its fast quality, and the training that teaches them."""
+
+from dataclasses import dataclass, replace
+
+from ...models.sizes import PaletteCodecSize
+from ...weights.spec import WorldSpec
+from ..recipe import TrainingBudget
+
+
+@dataclass(frozen=True)
+class DistillationRecipe:
+    timesteps: tuple[int, ...]
+    noise_share: float  # see `DistilledPlan`
+    teacher_step_count: int  # how many of the teacher's steps each fast step stands for
+    rank: int
+    budget: TrainingBudget
+    # Later steps also train on first noise this weak. It leaves the first step torn between two
+    # layouts, which is the rare case that they have to learn to settle.
+    least_noise_scale: float = 1.0
+
+
+# A pixel-art world has few possible scenes, so its first step only has to choose one. The second
+# is shown no noise, because noise would blur which of two scenes the first had leant towards.
+_PIXEL_ART = DistillationRecipe((759, 579), 0.0, 4, 32, TrainingBudget(1500, 8, 1.5e-3), 0.5)
+_VIDEO = DistillationRecipe((999, 856, 665, 399), 1.0, 6, 64, TrainingBudget(2000, 4, 1e-4))
+
+
+def distillation_recipe(
+    spec: WorldSpec, step_count: int | None = None, batch_size: int | None = None
+) -> DistillationRecipe:
+    recipe = _PIXEL_ART if isinstance(spec.codec, PaletteCodecSize) else _VIDEO
+    budget = recipe.budget
+    return replace(
+        recipe,
+        budget=replace(budget, steps=step_count or budget.steps, batch=batch_size or budget.batch),
+    )

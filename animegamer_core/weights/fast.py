@@ -1,0 +1,85 @@
+"""A fast LoRA: one safetensors file that lets a world's denoiser draw in a few steps."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from ..errors import AnimeGamerError, quoted
+from ..files import fingerprint
+from ..sampling.schedule import TIMESTEP_COUNT
+from .lora.character import LoraCharacter
+from .lora.reading import read_lora
+from .model_metadata import ModelMetadataFormat
+from .world import World
+
+FAST_FORMAT_VERSION = 1
+FAST_FILE = "fast.safetensors"  # A world draws its fast quality with this file in its folder.
+MAX_FAST_STEPS = 4
+
+
+def _falling(timesteps: tuple[int, ...]) -> tuple[int, ...]:
+    if list(timesteps) != sorted(set(timesteps), reverse=True):
+        raise ValueError("each timestep must be lower than the one before")
+    return timesteps
+
+
+@dataclass(frozen=True, kw_only=True)
+class FastMetadata:
+    format: int = FAST_FORMAT_VERSION
+    world: str  # the name of the world that was distilled
+    shot_space: str  # a hash that is the same for worlds whose shot representations agree
+    timesteps: Annotated[
+        tuple[Annotated[int, Field(ge=0, lt=TIMESTEP_COUNT)], ...],
+        Field(min_length=1, max_length=MAX_FAST_STEPS),
+        AfterValidator(_falling),
+    ]
+    noise_share: Annotated[float, Field(ge=0, le=1)]  # see `DistilledPlan`
+    run: str = ""  # a hash of the instructions and settings of the training run
+
+
+FAST_METADATA_FORMAT = ModelMetadataFormat("fast", "fast LoRA", FastMetadata, FAST_FORMAT_VERSION)
+
+
+@dataclass(frozen=True, eq=False)
+class FastLora:
+    world: World
+    metadata: FastMetadata
+
+    @cached_property
+    def style(self) -> LoraCharacter:
+        """The weights, which a runtime adds after those of the shot's characters."""
+        lora = read_lora(self.world.folder / FAST_FILE, {}, self.world)
+        return LoraCharacter("fast", lora, always=True)
+
+
+def fast_fingerprint(world_folder: Path) -> str:
+    """Hashes a world's fast LoRA. The result is empty if it has none."""
+    path = world_folder / FAST_FILE
+    return fingerprint(path) if path.is_file() else ""
+
+
+def open_fast_lora(world: World) -> FastLora:
+    if not (file_hash := fast_fingerprint(world.folder)):
+        raise AnimeGamerError(
+            f"The world {quoted(world.spec.name)} has no fast quality, because its folder has no "
+            f"{FAST_FILE}. Choose another quality, or make the file, which needs no footage: "
+            f'animegamer train fast --world "{world.folder}"'
+        )
+    fast_lora = _open_cached(world.folder, file_hash, world.fingerprint)
+    if fast_lora.metadata.shot_space != world.spec.shot_space:
+        raise AnimeGamerError(
+            f"The {FAST_FILE} in {world.folder} was made for another world, "
+            f"{quoted(fast_lora.metadata.world)}. Delete it, and make one for this world: "
+            f'animegamer train fast --world "{world.folder}"'
+        )
+    return fast_lora
+
+
+# A runtime patches its weights again for each new object, so a file has only one.
+@lru_cache(maxsize=2)
+def _open_cached(world_folder: Path, _file_hash: str, _world_hash: str) -> FastLora:
+    metadata = FAST_METADATA_FORMAT.read_metadata(world_folder / FAST_FILE)
+    return FastLora(World.open(world_folder), metadata)
