@@ -22,12 +22,12 @@ Limb = tuple[int, int, int]  # three joints, from the body outwards
 _UPPER_TO_LOWER_BONE = {"foot": 1.0, "hand": 1.1}
 _BONE_RATIO_WEIGHT = {"foot": 1.5, "hand": 1.0}  # Arms differ more from rig to rig.
 _ARM_TO_LEG, _LEG_TO_BRANCH = 0.64, 0.8
-_HEAD_RISE_TO_LEG, _MAX_HEAD_RISE_TO_LEG = 0.14, 0.3  # of the head's joint, above the shoulders
+_HEAD_RISE_TO_LEG, _MAX_HEAD_RISE_TO_LEG = 0.14, 0.33  # of the head's joint, above the shoulders
 _MAX_BONE_RATIO = 2.5
 
 # A limb's cost is its log distance from those proportions, plus these.
 _CROOKED_BONE_COST, _SKIPPED_JOINT_COST, _STIFF_JOINT_COST = 2.0, 0.1, 0.3
-_NO_CLAVICLE_COST = 0.5  # In a T-pose, a clavicle looks like the start of the upper arm.
+_NO_CLAVICLE_COST = 0.7  # In a T-pose, a clavicle looks like the start of the upper arm.
 _MIN_BEND = math.radians(1)
 _MAX_JOINTS_IN_LIMB = 24
 
@@ -77,13 +77,15 @@ class BodyPartFinder:
 
     def head(self, arms: tuple[Limb, Limb], legs: tuple[Limb, Limb]) -> tuple[int, float]:
         """Returns the joint that turns the head, and how far above it the head is."""
-        if named_heads := self._named("head", ""):
-            return named_heads[0], 0.0
         shoulders, hips = (
             self._poses[:, [limb[0] for limb in limbs]].mean(1, keepdim=True)
             for limbs in (arms, legs)
         )
         up, leg_length = F.normalize(shoulders - hips, dim=-1), self.length(legs[0])
+        distances = (self._poses - shoulders).norm(dim=-1).mean(0)
+        for head in self._named("head", ""):  # A crown or a look-at target has the name too.
+            if distances[head] < _MAX_HEAD_RISE_TO_LEG * leg_length:
+                return head, 0.0
         rises = ((self._poses - shoulders) * up).sum(-1).mean(0).tolist()
         limb_joints = {joint for limb in (*arms, *legs) for joint in self._paths[limb[0]]}
         head = self._skeleton.common_ancestor(arms[0][0], arms[1][0])
@@ -171,7 +173,7 @@ class BodyPartFinder:
         ratio_cost = (upper_length / lower_length / _UPPER_TO_LOWER_BONE[part]).log().abs()
         length_cost = ((upper_length + lower_length) / expected_length).log().abs()
         costs = upper_cost + lower_cost + _BONE_RATIO_WEIGHT[part] * ratio_cost + length_cost
-        costs += _NO_CLAVICLE_COST * ((uppers == 1) & (part == "hand"))
+        costs += _NO_CLAVICLE_COST * ((uppers == 1) & is_fixed[0] & (part == "hand"))
         costs[ratio_cost > math.log(_MAX_BONE_RATIO)] = math.inf
         best = int(costs.argmin())
         limb = joints[int(uppers[best])], joints[int(middles[best])], end

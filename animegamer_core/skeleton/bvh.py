@@ -138,8 +138,7 @@ def _local_transforms(bvh: BvhFile) -> tuple[NDArray[np.float64], Tensor]:
             rotation = Rotation.from_euler("".join(angles_by_axis), angles, degrees=True)
             rotations[:, index] = torch.from_numpy(rotation.as_matrix())
     # Most tools write a position in place of the offset. Some add it, so that it is mostly zero.
-    is_bone = has_channel.all(1) & offsets.any(1)
-    is_bone[0] = False
+    is_bone = has_channel.all(1) & offsets.any(1) & (np.arange(len(offsets)) > 0)
     is_zero = np.abs(positions).mean(0).max(1) < 0.1 * np.abs(offsets).max(1)
     if (is_bone & is_zero).sum() > max(is_bone.sum() / 2, 1):
         positions += offsets * has_channel

@@ -38,8 +38,9 @@ class _Body:
     def centre(self, limbs: tuple[Limb, Limb]) -> Tensor:
         return self.positions[:, [limb[0] for limb in limbs]].mean(1)
 
-    def leg_length(self) -> Tensor:
-        return self.positions[:, self.anatomy.legs[0]].diff(dim=1).norm(dim=-1).sum(1).mean()
+    def leg_length(self) -> float:
+        bones = self.positions[:, self.anatomy.legs[0]].diff(dim=1)
+        return float(bones.norm(dim=-1).sum(1).mean())
 
     def trunk_orientation(self, limbs: tuple[Limb, Limb]) -> Tensor:
         """The axes are up, left and back, for the hips or for the shoulders."""

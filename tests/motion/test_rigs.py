@@ -120,6 +120,11 @@ def test_a_chosen_up_axis_overrules_the_guess(load):
     assert next(neck_heights) < next(neck_heights) / 3
 
 
+def test_the_top_of_the_head_is_not_taken_for_a_head_of_another_name(load):
+    motion = load(bvh_text(RIGS["Mixamo"], STANDING).replace("m:Head\n", "m:Skull\n"))
+    assert motion.skeleton.names[anatomy_in(motion).head] == "m:Skull"
+
+
 def test_japanese_names_are_read_in_shift_jis(load):
     motion = load(bvh_text(RIGS["MMD"], STANDING), "cp932")
     assert "左手首" in motion.skeleton.names
