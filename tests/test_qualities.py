@@ -90,7 +90,12 @@ def test_play_notes_the_overrides_in_the_take(command, tmp_path):
 def test_evaluate_compares_the_presets_on_the_starter(command, tmp_path):
     report = command("evaluate", "--quality", "--turns", 6, "--picture", tmp_path / "q.png")
     found = report["qualities"]
-    assert list(found) == ["reference", "balanced", "just 20 steps", "draft", "just 8 steps"]
+    assert list(found) == [
+        *("reference", "balanced", "just 20 steps", "draft", "just 8 steps"),
+        *("fast", "undistilled", "just 2 steps"),
+    ]
+    assert found["fast"]["forwards"] == found["undistilled"]["forwards"] == 2
+    assert found["fast"]["character"] > found["just 2 steps"]["character"]
     assert found["balanced"]["psnr"] > found["just 20 steps"]["psnr"]
     assert found["draft"]["nearer_own_final"] > found["just 8 steps"]["nearer_own_final"]
     assert min(found[name]["place"] for name in PRESETS) == 1

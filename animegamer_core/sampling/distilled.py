@@ -20,6 +20,9 @@ class DistilledPlan(SamplingPlan):
 
     def sample(self, denoise: Denoise, noise_source: NoiseSource) -> Tensor:
         noise = _reference_noise(min(self.steps[0].timestep, _LAYOUT_TIMESTEP), noise_source)
+        return self.sample_from(denoise, noise)
+
+    def sample_from(self, denoise: Denoise, noise: Tensor) -> Tensor:
         return denoise(self.walk(denoise, noise, self.steps), self.steps[-1])
 
     def walk(self, denoise: Denoise, latents: Tensor, steps: Sequence[SamplingStep]) -> Tensor:

@@ -7,6 +7,7 @@ On a GPU it writes 18 GB in --scratch, and deletes them when it is done.
 import argparse
 import gc
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,10 +15,10 @@ import torch
 
 from animegamer_core.play.local import LocalRuntime
 
-from . import denoiser, memory, predictor
+from . import denoiser, distillation, memory, predictor
 from .worlds import random_world, released_spec
 
-_SECTIONS = ("work", "memory", "denoiser", "predictor")
+_SECTIONS = ("work", "memory", "denoiser", "predictor", "distillation")
 _CPU_LAYERS = 2
 
 
@@ -32,13 +33,18 @@ def figures(options: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, s
     yield "Device", f"{name}, {torch.get_num_threads()} threads, torch {torch.__version__}"
     if "work" in wanted:
         yield from denoiser.count_flops()
+        yield from distillation.count_work()
     if "memory" in wanted and on_cpu:
         yield from memory.estimate(scratch)
-    if on_cpu and not {"denoiser", "predictor"} & set(wanted):
+    if on_cpu and not {"denoiser", "predictor", "distillation"} & set(wanted):
         return
     yield "Layers timed", f"denoiser {spec.denoiser.layers}, predictor {spec.predictor.layers}"
     world = random_world(scratch / "world", spec)
-    for section, measure in (("denoiser", denoiser.time_step), ("predictor", predictor.time_turn)):
+    for section, measure in (
+        ("denoiser", denoiser.time_step),
+        ("predictor", predictor.time_turn),
+        ("distillation", partial(distillation.time_step, scratch=scratch)),
+    ):
         if section in wanted:
             yield from measure(world, device)
             gc.collect()

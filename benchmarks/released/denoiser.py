@@ -10,6 +10,7 @@ from animegamer_core.play.conditions import DenoiserConditions, GuidanceBranch
 from animegamer_core.play.decode import choose_plan, sample_latents
 from animegamer_core.play.local import LocalRuntime
 from animegamer_core.sampling.qualities import PRESETS, SamplerOverrides
+from animegamer_core.training.fast.recipe import distillation_recipe
 from animegamer_core.weights.parts import CODEC, DENOISER
 from animegamer_core.weights.world import World
 from tests.reference.stock import stock_denoiser
@@ -79,8 +80,8 @@ def count_flops() -> Iterator[tuple[str, str]]:
         return counter.get_total_flops() / 1e12
 
     forward = tflop(denoiser.module, latents, one, shots, one)
-    for quality in ("reference", *PRESETS):
-        count = choose_plan(world, quality).forward_pass_count
+    counts = {name: choose_plan(world, name).forward_pass_count for name in ("reference", *PRESETS)}
+    for quality, count in (counts | {"fast": len(distillation_recipe(spec).timesteps)}).items():
         yield f"Work, {quality}", f"{count * forward:,.0f} TFLOP; {100 / count:.2f}x less"
     whole, tiled = (
         tflop(codec.module.decode, latents),

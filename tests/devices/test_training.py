@@ -13,7 +13,7 @@ from animegamer_core.media.video import write_video
 from animegamer_core.play import decode
 from animegamer_core.sampling.qualities import SamplerOverrides
 from animegamer_core.starter.footage import write_dataset
-from animegamer_core.training.character import codec_phase, replay
+from animegamer_core.training.character import codec_phase, replay, training_data
 from animegamer_core.training.character.job import CharacterJob
 from animegamer_core.training.character.plan import LARGE_WORLD_PLAN, SMALL_WORLD_PLAN
 from animegamer_core.training.character.run import (
@@ -64,7 +64,7 @@ def test_a_world_trains(world_dataset, command, tmp_path):
 @pytest.mark.parametrize("kind", ["mps", "cuda"])
 def test_a_character_trains(starter, command, tmp_path, monkeypatch, kind):
     """On CUDA it trains as a large world would: in bfloat16, with gradient checkpointing."""
-    monkeypatch.setattr(replay, "_REPLAY_TURN_COUNT", 2)
+    monkeypatch.setattr(training_data, "REPLAY_TURN_COUNT", 2)
     monkeypatch.setattr(codec_phase, "_MAX_CLIPS", 1)
     one_step = decode.choose_plan(starter, "draft", SamplerOverrides((999,)))
     for module in (decode, replay):
@@ -85,6 +85,16 @@ def test_a_control_model_trains(command, tmp_path):
         options = "--out", tmp_path / "control.safetensors", "--steps", 1, "--batch", 4
         assert command("train", "control", dataset, *options)["loss"] > 0
     assert accelerator.calls["randn_like"]
+
+
+@pytest.mark.parametrize("kind", ["mps", "cuda"])
+def test_a_world_is_distilled(starter, tiny_world, command, tmp_path, kind):
+    """The starter trains with the correction loss, and a guided world with the trajectory loss."""
+    world = starter if kind == "mps" else tiny_world
+    options = "--out", tmp_path / "fast.safetensors", "--steps", 2, "--batch", 1
+    with pretend_accelerator(kind) as accelerator:
+        assert command("train", "fast", "--world", world.folder, *options)["loss"] > 0
+    assert accelerator.calls["mse_loss"]
 
 
 def test_a_motion_is_generated_and_a_motion_model_trains(command, tmp_path):

@@ -35,9 +35,10 @@ def who(frames):
     return [figure.member.name for figure in judge_group(frames, CAST | LORA_COSTUMES).figures]
 
 
-def test_the_host_draws_a_cast_as_the_command_line_does(host, name, command, tmp_path):
+@pytest.mark.parametrize("quality", ["auto", "fast"])
+def test_the_host_draws_a_cast_as_the_command_line_does(host, name, command, tmp_path, quality):
     lines = [HAZEL, WAVE, "Pip eats and Hazel waves", "Pip waves in the harbour"]
-    result = host.run(with_cast(loop(name, lines, quality="auto"), "Hazel", "Pip", "harbour"))
+    result = host.run(with_cast(loop(name, lines, quality=quality), "Hazel", "Pip", "harbour"))
     clips = [read_video(host.clip(turn["clip"])) for turn in result.story["turns"]]
     assert list(map(who, clips)) == [["Hazel"], ["Mira"], ["Pip", "Hazel"], ["Pip"]]
     headline, matched, scale = result.shown("Pip", "animegamer_notes")[0]["lines"]
@@ -45,7 +46,7 @@ def test_the_host_draws_a_cast_as_the_command_line_does(host, name, command, tmp
     assert matched.split()[0] == matched.split()[2] != "0"
 
     (tmp_path / "script.txt").write_text("\n".join(lines))
-    cast = "--character", "Hazel", "--character", "Pip", "--place", "harbour"
+    cast = "--character", "Hazel", "--character", "Pip", "--place", "harbour", "--quality", quality
     played = command("play", tmp_path / "script.txt", "--story", tmp_path / "story", *cast)
     for turn, clip in zip(played["turns"], clips, strict=True):
         np.testing.assert_array_equal(read_video(tmp_path / turn["video"]), clip)

@@ -6,6 +6,7 @@ import pytest
 from animegamer_core.media.video import read_video
 from animegamer_core.play.player import play_script
 from animegamer_core.play.settings import PlaySettings
+from animegamer_core.sampling.seeds import opposite_seed
 from animegamer_core.script.shot_list import parse_script
 from animegamer_core.starter.judge import judge
 from animegamer_core.story.story import Story
@@ -106,6 +107,23 @@ def test_a_retake_draws_one_clip_and_leaves_the_story_alone(host, name):
     ]
     assert host.run(graph).story["turns"] == retaken.story["turns"]
     assert host.clip(before[1]["clip"]).exists()
+    first, second = saved(host, name)[1].takes
+    assert second.seed == opposite_seed(first.seed)
+
+
+def test_a_retake_gives_another_packs_node_a_seed_of_32_bits(host, name):
+    graph = loop(name, [WAVE])
+    graph["show"] = node("PreviewAny", source=graph["decode"]["inputs"]["seed"])
+    host.run(graph)
+    host.run(changed(graph, "open", retake="1"))
+    assert [take.seed < 2**32 for take in saved(host, name)[0].takes] == [True, True]
+
+
+@pytest.mark.quick
+def test_a_world_with_no_fast_lora_says_how_to_make_one_before_it_predicts(host, name):
+    result = host.run(loop(name, [WAVE], TINY, quality="fast"))
+    assert "animegamer train fast --world" in result.error
+    assert result.runs("predict") == 0
 
 
 @pytest.mark.quick

@@ -1,8 +1,4 @@
-"""Progressive distillation (Salimans and Ho, 2022), on latents that the student reaches itself.
-
-For one of its steps, the student learns the estimate that takes it where the teacher gets to in
-several guided steps. The teacher is the same denoiser without the LoRA.
-"""
+"""Teaches a LoRA to draw in a few steps. The teacher is the same denoiser without the LoRA."""
 
 from copy import deepcopy
 from dataclasses import dataclass
@@ -23,6 +19,9 @@ from ..adapters import LoraObjective
 from .recipe import DistillationRecipe
 
 _CLEAN = SamplingStep(timestep=0, signal=1.0, trained_signal=1.0, guidance=1)
+# The teacher corrects a clip by denoising it with no noise added, so that it keeps its layout.
+_CORRECTION_TIMESTEPS = (650, 650, 450)
+_CANDIDATES_PER_EXAMPLE = 3
 
 
 @dataclass(frozen=True)
@@ -49,22 +48,55 @@ class DistillationPhase(LoraObjective):
         self.plan = DistilledPlan(steps, noise_share=recipe.noise_share)
 
     def forward(self, batch_size: int, random: Random) -> dict[str, Tensor]:
-        plan, device = self.plan, self.network.proj_out.weight.device
-        shot_indices = random.choices(range(len(self.shots.flows)), k=batch_size)
-        student, teacher = (
-            self._denoise_with(network, shot_indices) for network in (self.network, *self.teacher)
-        )
-        index = random.randrange(len(plan.steps))
-        step, next_step = (*plan.steps, _CLEAN)[index : index + 2]
-        latents = torch.randn(batch_size, *self.spec.latent.dims)
-        if index:
-            latents *= torch.empty(batch_size, 1, 1, 1, 1).uniform_(self.recipe.least_noise_scale)
+        if random.random() < self.recipe.correction_share:
+            return {"correction": self.correction_loss(batch_size)}
+        step_index = random.randrange(len(self.plan.steps))
+        return {"trajectory": self.trajectory_loss(batch_size, step_index)}
+
+    def trajectory_loss(self, batch_size: int, step_index: int) -> Tensor:
+        """Progressive distillation (Salimans and Ho, 2022), from where the student itself gets to.
+
+        One step of the student should end where several guided steps of the teacher do.
+        """
+        plan, (noise, shot_indices) = self.plan, self._draw_examples(batch_size)
+        student, teacher = self._student_and_teacher(shot_indices)
+        step, next_step = (*plan.steps, _CLEAN)[step_index : step_index + 2]
         with torch.no_grad():
-            latents = plan.walk(student, latents.to(device), plan.steps[: index + 1])
+            latents = plan.walk(student, noise, plan.steps[: step_index + 1])
             teacher_steps = (*self._teacher_steps(step, next_step), next_step)
             reached = plan.walk(teacher, latents, teacher_steps)
             target = plan.implied_estimate(latents, step, reached, next_step)
-        return {"distil": F.mse_loss(student(latents, step), target)}
+        return F.mse_loss(student(latents, step), target)
+
+    def correction_loss(self, batch_size: int) -> Tensor:
+        """Moves the student's worst clips to the teacher's corrections of them, through all steps.
+
+        Noise that lies between two layouts gives a blend of both. The trajectory loss leaves that
+        blend, since it is the best guess at the teacher's choice. This loss takes either layout.
+        """
+        first_step, *later_steps = custom_schedule(_CORRECTION_TIMESTEPS, self.guidance)
+        noise, shot_indices = self._draw_examples(_CANDIDATES_PER_EXAMPLE * batch_size)
+        with torch.no_grad():
+            student, teacher = self._student_and_teacher(shot_indices)
+            clips = self.plan.sample_from(student, noise)
+            corrected = teacher(first_step.signal * clips, first_step)
+            worst = (corrected - clips).square().flatten(1).mean(1).topk(batch_size).indices
+            student, teacher = self._student_and_teacher(shot_indices[worst.cpu()])
+            corrected = corrected[worst]
+            for step in later_steps:
+                corrected = teacher(step.signal * corrected, step)
+        return F.mse_loss(self.plan.sample_from(student, noise[worst]), corrected)
+
+    def _draw_examples(self, count: int) -> tuple[Tensor, Tensor]:
+        """Returns noise, and the index of a shot for each sample of it."""
+        noise = torch.randn(count, *self.spec.latent.dims).to(self.network.proj_out.weight.device)
+        return noise, torch.randint(len(self.shots.flows), (count,))
+
+    def _student_and_teacher(self, shot_indices: Tensor) -> tuple[Denoise, Denoise]:
+        (teacher,) = self.teacher
+        return self._denoise_with(self.network, shot_indices), self._denoise_with(
+            teacher, shot_indices
+        )
 
     def _teacher_steps(self, step: SamplingStep, next_step: SamplingStep) -> list[SamplingStep]:
         """The steps are closest where the noise is highest, since the layout is settled there."""
@@ -72,7 +104,7 @@ class DistillationPhase(LoraObjective):
         timesteps = [int(step.timestep - span * (index / count) ** 2) for index in range(count)]
         return custom_schedule(timesteps, self.guidance)
 
-    def _denoise_with(self, network: Denoiser, shot_indices: list[int]) -> Denoise:
+    def _denoise_with(self, network: Denoiser, shot_indices: Tensor) -> Denoise:
         weight = network.proj_out.weight
         representations = self.shots.representations[shot_indices].to(weight)
         unconditional = self.shots.unconditional.to(weight).expand_as(representations)

@@ -14,15 +14,13 @@ class DistillationRecipe:
     teacher_step_count: int  # how many of the teacher's steps each fast step stands for
     rank: int
     budget: TrainingBudget
-    # Later steps also train on first noise this weak. It leaves the first step torn between two
-    # layouts, which is the rare case that they have to learn to settle.
-    least_noise_scale: float = 1.0
+    correction_share: float = 0.0  # of the training steps, which use the correction loss
 
 
 # A pixel-art world has few possible scenes, so its first step only has to choose one. The second
 # is shown no noise, because noise would blur which of two scenes the first had leant towards.
-_PIXEL_ART = DistillationRecipe((759, 579), 0.0, 4, 32, TrainingBudget(1500, 8, 1.5e-3), 0.5)
-_VIDEO = DistillationRecipe((999, 856, 665, 399), 1.0, 6, 64, TrainingBudget(2000, 4, 1e-4))
+_PIXEL_ART = DistillationRecipe((759, 579), 0.0, 4, 32, TrainingBudget(700, 8, 1.5e-3), 0.85)
+_VIDEO = DistillationRecipe((999, 856, 665, 399), 1.0, 6, 64, TrainingBudget(4000, 2, 1e-4))
 
 
 def distillation_recipe(
