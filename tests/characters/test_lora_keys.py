@@ -46,7 +46,7 @@ def grouped(tensors):
     stored = {key: StoredTensor(tuple(each.shape), each.numpy) for key, each in tensors.items()}
     layers = keys.group_by_layer(stored, "a.safetensors")
     ids = {
-        (layer, role): id(tensor)
+        (layer, role): id(tensor.read.__self__)
         for layer, by_role in layers.tensors_by_layer.items()
         for role, tensor in by_role.items()
     }
