@@ -5,32 +5,46 @@ Copy FOLDER/fast.safetensors to animegamer_core/starter/world.
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from animegamer_core.cli.progress_bars import ProgressBars
+from animegamer_core.script.instruction import Instruction
+from animegamer_core.starter.actions import ACTIONS
 from animegamer_core.starter.stories import HELD_OUT, VOCABULARY
 from animegamer_core.training.character.run import make_accelerator
 from animegamer_core.training.fast.recipe import distillation_recipe
 from animegamer_core.training.fast.run import DistillationJob, distil
 from animegamer_core.training.predicted_turns import random_instructions
-from animegamer_core.weights.fast import FAST_FILE
+from animegamer_core.weights.fast import FAST_FILE, FastLora
 from animegamer_core.weights.world import STARTER_FOLDER, World
 
-INSTRUCTION_COUNT = 900
+INSTRUCTION_COUNT, SECOND_ROUND_STEPS = 900, 1000
+
+
+def combination(instruction: Instruction) -> tuple[str, str, str]:
+    _, place = VOCABULARY.split_background(instruction.background)
+    return instruction.names[0], VOCABULARY.action(instruction.motion), place
+
 
 if __name__ == "__main__":
     folder, world = Path(sys.argv[1]), World.open(STARTER_FOLDER)
-    instructions = tuple(
-        each
-        for each in random_instructions(VOCABULARY, INSTRUCTION_COUNT)
-        if (
-            each.names[0],
-            VOCABULARY.action(each.motion),
-            VOCABULARY.split_background(each.background)[1],
-        )
-        not in HELD_OUT
+    all_instructions = random_instructions(VOCABULARY, INSTRUCTION_COUNT)
+    instructions = tuple(each for each in all_instructions if combination(each) not in HELD_OUT)
+    # An action that travels has more layouts to be torn between, so it gets twice the practice.
+    travelling = [
+        each for each in instructions if ACTIONS[combination(each)[1]].travel_distances[0]
+    ]
+    first_job = DistillationJob(
+        world, instructions, distillation_recipe(world.spec), folder / "first.safetensors", folder
     )
-    recipe = distillation_recipe(world.spec)
-    job = DistillationJob(world, instructions, recipe, folder / FAST_FILE, folder)
     with ProgressBars() as bars:
-        distil(job, make_accelerator(None), bars)
+        distil(first_job, make_accelerator(None), bars)
+        second_job = replace(
+            first_job,
+            instructions=(*instructions, *travelling),
+            recipe=distillation_recipe(world.spec, SECOND_ROUND_STEPS, has_base=True),
+            out_path=folder / FAST_FILE,
+            base=FastLora.open(first_job.out_path, world),
+        )
+        distil(second_job, make_accelerator(None), bars)

@@ -108,6 +108,22 @@ def test_a_stopped_distillation_ends_as_an_unbroken_one(command, own_world, tmp_
     assert all(tensor.any() for tensor in whole.values())
 
 
+def test_training_goes_on_from_a_base_and_leaves_that_file_alone(command, own_world, tmp_path):
+    base = load_file(base_path := train(command, own_world)["fast"])
+    further, fresh = (
+        load_file(
+            train(command, own_world, "--seed", 1, "--out", tmp_path / name, *options)["fast"]
+        )
+        for name, options in (("a.safetensors", ("--base", base_path)), ("b.safetensors", ()))
+    )
+
+    def distance(tensors):
+        return sum((tensors[key] - base[key]).float().norm() for key in base)
+
+    assert 0 < distance(further) < distance(fresh) / 10
+    assert distance(load_file(base_path)) == 0
+
+
 def test_training_brings_one_step_nearer_to_the_teachers_guided_steps(tiny_world):
     spec, _ = tiny_world.spec, torch.manual_seed(0)
     representations = torch.randn(2, spec.shot.token_count, spec.shot.width)

@@ -1,10 +1,13 @@
 """A frozen network with trainable LoRAs."""
 
 import re
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
 
+from ..errors import AnimeGamerError
+from ..weights.lora.stored import StoredUpdate
 from ..weights.lora.updates import LoraUpdate
 from ..weights.parts import CODEC, DENOISER, PREDICTOR, WorldPart
 from .objective import Objective
@@ -35,6 +38,19 @@ class LoraObjective(Objective):
             for weight_name, value in self.state_dict().items()
             if ".lora_" in weight_name
         }
+
+    @torch.no_grad()
+    def start_from(self, updates: Mapping[str, StoredUpdate], file_name: str) -> None:
+        """Sets the LoRAs to those of a file that the same kind of training wrote."""
+        for key, own_update in lora_updates(self.trained_weights()).items():
+            if key not in updates or updates[key].down.shape != own_update.down.shape:
+                raise AnimeGamerError(
+                    f"{file_name} has other layers or another rank than this training makes, so "
+                    "it can't be trained further. Start without it."
+                )
+            saved_update = LoraUpdate.of(updates[key])
+            own_update.down.copy_(saved_update.down)
+            own_update.up.copy_(saved_update.up * saved_update.scale)
 
 
 def _add_lora(layer: nn.Linear, rank: int) -> None:

@@ -45,14 +45,25 @@ FAST_METADATA_FORMAT = ModelMetadataFormat("fast", "fast LoRA", FastMetadata, FA
 
 @dataclass(frozen=True, eq=False)
 class FastLora:
+    path: Path
     world: World
     metadata: FastMetadata
+
+    @classmethod
+    def open(cls, path: Path, world: World) -> "FastLora":
+        metadata = FAST_METADATA_FORMAT.read_metadata(path)
+        if metadata.shot_space != world.spec.shot_space:
+            raise AnimeGamerError(
+                f"{path} was made for another world, {quoted(metadata.world)}, and means nothing "
+                f"to {quoted(world.spec.name)}. Remove it, and make one with "
+                "'animegamer train fast'."
+            )
+        return cls(path, world, metadata)
 
     @cached_property
     def style(self) -> LoraCharacter:
         """The weights, which a runtime adds after those of the shot's characters."""
-        lora = read_lora(self.world.folder / FAST_FILE, {}, self.world)
-        return LoraCharacter("fast", lora, always=True)
+        return LoraCharacter("fast", read_lora(self.path, {}, self.world), always=True)
 
 
 def fast_fingerprint(world_folder: Path) -> str:
@@ -68,18 +79,10 @@ def open_fast_lora(world: World) -> FastLora:
             f"{FAST_FILE}. Choose another quality, or make the file, which needs no footage: "
             f'animegamer train fast --world "{world.folder}"'
         )
-    fast_lora = _open_cached(world.folder, file_hash, world.fingerprint)
-    if fast_lora.metadata.shot_space != world.spec.shot_space:
-        raise AnimeGamerError(
-            f"The {FAST_FILE} in {world.folder} was made for another world, "
-            f"{quoted(fast_lora.metadata.world)}. Delete it, and make one for this world: "
-            f'animegamer train fast --world "{world.folder}"'
-        )
-    return fast_lora
+    return _open_cached(world.folder, file_hash, world.fingerprint)
 
 
 # A runtime patches its weights again for each new object, so a file has only one.
 @lru_cache(maxsize=2)
 def _open_cached(world_folder: Path, _file_hash: str, _world_hash: str) -> FastLora:
-    metadata = FAST_METADATA_FORMAT.read_metadata(world_folder / FAST_FILE)
-    return FastLora(World.open(world_folder), metadata)
+    return FastLora.open(world_folder / FAST_FILE, World.open(world_folder))

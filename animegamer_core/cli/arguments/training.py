@@ -59,6 +59,7 @@ def add_train_fast_args(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add_world_arg(parser)
     add("--out", type=Path, help="the new file (default: fast.safetensors in the world's folder)")
+    add("--base", type=Path, metavar="FILE", help="a fast LoRA of this world to train further")
     add("--script", type=Path, help="shots to train on (default: random ones in the world's words)")
     add("--steps", type=int_range(1, 10**7), help="training steps (default: by the kind of world)")
     add("--batch", type=int_range(1, 4096), help="batch size (default: by the kind of world)")
@@ -78,11 +79,10 @@ def add_train_sampler_args(parser: ArgumentParser) -> None:
         "dataset",
         nargs="?",
         type=Path,
-        help="a motion model's folder of BVH files (default: train for --world's decoder)",
+        help="the folder of BVH files that the motion model was trained on",
     )
     add("--out", type=Path, required=True, help="the sampler's .safetensors file")
     add_motion_model_args(parser, with_sampler=False)
-    add_world_arg(parser)
     add("--rounds", type=int_range(1, 10**6), default=150, help="training rounds (default: 150)")
     add("--seeds", type=int_range(2, 100), default=5, help="seeds in the comparison (default: 5)")
     add("--seed", type=int_range(0, 2**32 - 1), default=0, help="the random seed (default: 0)")

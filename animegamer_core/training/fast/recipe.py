@@ -24,11 +24,16 @@ _VIDEO = DistillationRecipe((999, 856, 665, 399), 1.0, 6, 64, TrainingBudget(400
 
 
 def distillation_recipe(
-    spec: WorldSpec, step_count: int | None = None, batch_size: int | None = None
+    spec: WorldSpec,
+    step_count: int | None = None,
+    batch_size: int | None = None,
+    has_base: bool = False,
 ) -> DistillationRecipe:
     recipe = _PIXEL_ART if isinstance(spec.codec, PaletteCodecSize) else _VIDEO
-    budget = recipe.budget
-    return replace(
-        recipe,
-        budget=replace(budget, steps=step_count or budget.steps, batch=batch_size or budget.batch),
+    budget = TrainingBudget(
+        step_count or recipe.budget.steps,
+        batch_size or recipe.budget.batch,
+        # At the full rate, further training would first undo what the base had settled on.
+        recipe.budget.learning_rate * (0.4 if has_base else 1),
     )
+    return replace(recipe, budget=budget)

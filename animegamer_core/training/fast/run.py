@@ -13,7 +13,7 @@ from ...files import digest
 from ...play.local import LocalRuntime
 from ...progress import Progress
 from ...script.instruction import Instruction
-from ...weights.fast import FAST_METADATA_FORMAT, FastMetadata
+from ...weights.fast import FAST_METADATA_FORMAT, FastLora, FastMetadata
 from ...weights.lora.updates import tensors_to_save
 from ...weights.parts import DENOISER, PROJECTION
 from ...weights.tensors import load_tensors, save_tensors
@@ -35,13 +35,15 @@ class DistillationJob:
     out_path: Path
     work_folder: Path
     seed: int = 0
+    base: FastLora | None = None  # an earlier result, to train further
 
     def __post_init__(self) -> None:
         FAST_METADATA_FORMAT.check_output(self.out_path, self.id)
 
     @cached_property
     def id(self) -> str:
-        return digest(self.shots_id, asdict(self.recipe), self.seed)
+        base_hash = self.base and self.base.style.lora.fingerprint
+        return digest(self.shots_id, asdict(self.recipe), self.seed, *filter(None, [base_hash]))
 
     @cached_property
     def shots_id(self) -> str:
@@ -65,6 +67,8 @@ def distil(
         shots = _saved_shots(job, device, progress)
     torch.manual_seed(job.seed)
     phase = DistillationPhase(frozen_denoiser(job.world, device), spec, job.recipe, shots)
+    if job.base:
+        phase.start_from(job.base.style.updates(DENOISER), job.base.path.name)
     checkpoint = Checkpoint(job.work_folder / job.id / "fast.safetensors")
 
     def report(step: int, _losses: object) -> None:
