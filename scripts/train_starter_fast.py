@@ -5,7 +5,6 @@ Copy FOLDER/fast.safetensors to animegamer_core/starter/world.
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from animegamer_core.cli.progress_bars import ProgressBars
@@ -16,10 +15,10 @@ from animegamer_core.training.character.run import make_accelerator
 from animegamer_core.training.fast.recipe import distillation_recipe
 from animegamer_core.training.fast.run import DistillationJob, distil
 from animegamer_core.training.predicted_turns import random_instructions
-from animegamer_core.weights.fast import FAST_FILE, FastLora
+from animegamer_core.weights.fast import FAST_FILE
 from animegamer_core.weights.world import STARTER_FOLDER, World
 
-INSTRUCTION_COUNT, SECOND_ROUND_STEPS = 900, 1000
+INSTRUCTION_COUNT = 900
 
 
 def combination(instruction: Instruction) -> tuple[str, str, str]:
@@ -35,16 +34,7 @@ if __name__ == "__main__":
     travelling = [
         each for each in instructions if ACTIONS[combination(each)[1]].travel_distances[0]
     ]
-    first_job = DistillationJob(
-        world, instructions, distillation_recipe(world.spec), folder / "first.safetensors", folder
-    )
+    recipe = distillation_recipe(world.spec)
+    job = DistillationJob(world, (*instructions, *travelling), recipe, folder / FAST_FILE, folder)
     with ProgressBars() as bars:
-        distil(first_job, make_accelerator(None), bars)
-        second_job = replace(
-            first_job,
-            instructions=(*instructions, *travelling),
-            recipe=distillation_recipe(world.spec, SECOND_ROUND_STEPS, has_base=True),
-            out_path=folder / FAST_FILE,
-            base=FastLora.open(first_job.out_path, world),
-        )
-        distil(second_job, make_accelerator(None), bars)
+        distil(job, make_accelerator(None), bars)

@@ -21,7 +21,6 @@ from .recipe import DistillationRecipe
 _CLEAN = SamplingStep(timestep=0, signal=1.0, trained_signal=1.0, guidance=1)
 # The teacher corrects a clip by denoising it with no noise added, so that it keeps its layout.
 _CORRECTION_TIMESTEPS = (650, 650, 450)
-_CANDIDATES_PER_EXAMPLE = 3
 
 
 @dataclass(frozen=True)
@@ -45,11 +44,15 @@ class DistillationPhase(LoraObjective):
         self.spec, self.recipe, self.shots = spec, recipe, shots
         self.guidance = mean_guidance(spec.guidance)
         steps = tuple(custom_schedule(recipe.timesteps, guidance=1))
+        self.correction_steps = custom_schedule(_CORRECTION_TIMESTEPS, self.guidance)
         self.plan = DistilledPlan(steps, noise_share=recipe.noise_share)
 
     def forward(self, batch_size: int, random: Random) -> dict[str, Tensor]:
-        if random.random() < self.recipe.correction_share:
-            return {"correction": self.correction_loss(batch_size)}
+        if self.recipe.corrects_blends:
+            return {
+                "correction": self.correction_loss(batch_size),
+                "anchor": self.anchor_loss(-(-batch_size * 2 // 3)),
+            }
         step_index = random.randrange(len(self.plan.steps))
         return {"trajectory": self.trajectory_loss(batch_size, step_index)}
 
@@ -74,18 +77,33 @@ class DistillationPhase(LoraObjective):
         Noise that lies between two layouts gives a blend of both. The trajectory loss leaves that
         blend, since it is the best guess at the teacher's choice. This loss takes either layout.
         """
-        first_step, *later_steps = custom_schedule(_CORRECTION_TIMESTEPS, self.guidance)
-        noise, shot_indices = self._draw_examples(_CANDIDATES_PER_EXAMPLE * batch_size)
+        first_step, *later_steps = self.correction_steps
+        noise, shot_indices = self._draw_examples(3 * batch_size)
         with torch.no_grad():
             student, teacher = self._student_and_teacher(shot_indices)
-            clips = self.plan.sample_from(student, noise)
-            corrected = teacher(first_step.signal * clips, first_step)
-            worst = (corrected - clips).square().flatten(1).mean(1).topk(batch_size).indices
+            corrected, errors = _corrected(
+                teacher, self.plan.sample_from(student, noise), first_step
+            )
+            worst = errors.topk(batch_size).indices
             student, teacher = self._student_and_teacher(shot_indices[worst.cpu()])
             corrected = corrected[worst]
             for step in later_steps:
-                corrected = teacher(step.signal * corrected, step)
+                corrected, _ = _corrected(teacher, corrected, step)
         return F.mse_loss(self.plan.sample_from(student, noise[worst]), corrected)
+
+    def anchor_loss(self, batch_size: int) -> Tensor:
+        """Holds the student to the clips that the teacher draws cleanly in the same few steps.
+
+        Without this, the student avoids blends by always drawing the same layout.
+        """
+        noise, shot_indices = self._draw_examples(-(-batch_size * 3 // 2))
+        with torch.no_grad():
+            _, teacher = self._student_and_teacher(shot_indices)
+            clips = self.plan.sample_from(teacher, noise)
+            corrected, errors = _corrected(teacher, clips, self.correction_steps[0])
+            best = errors.topk(batch_size, largest=False).indices
+        student, _ = self._student_and_teacher(shot_indices[best.cpu()])
+        return F.mse_loss(self.plan.sample_from(student, noise[best]), corrected[best])
 
     def _draw_examples(self, count: int) -> tuple[Tensor, Tensor]:
         """Returns noise, and the index of a shot for each sample of it."""
@@ -120,3 +138,9 @@ class DistillationPhase(LoraObjective):
             return output if predicts_clean else clean_from_velocity(latents, output, step)
 
         return denoise
+
+
+def _corrected(teacher: Denoise, clips: Tensor, step: SamplingStep) -> tuple[Tensor, Tensor]:
+    """Returns the teacher's correction of each clip, and how large it is."""
+    corrected = teacher(step.signal * clips, step)
+    return corrected, (corrected - clips).square().flatten(1).mean(1)

@@ -14,12 +14,12 @@ class DistillationRecipe:
     teacher_step_count: int  # how many of the teacher's steps each fast step stands for
     rank: int
     budget: TrainingBudget
-    correction_share: float = 0.0  # of the training steps, which use the correction loss
+    corrects_blends: bool = False  # If so, the correction loss replaces the trajectory loss.
 
 
 # A pixel-art world has few possible scenes, so its first step only has to choose one. The second
 # is shown no noise, because noise would blur which of two scenes the first had leant towards.
-_PIXEL_ART = DistillationRecipe((759, 579), 0.0, 4, 32, TrainingBudget(700, 8, 1.5e-3), 0.85)
+_PIXEL_ART = DistillationRecipe((759, 579), 0.0, 4, 32, TrainingBudget(1000, 6, 1e-3), True)
 _VIDEO = DistillationRecipe((999, 856, 665, 399), 1.0, 6, 64, TrainingBudget(4000, 2, 1e-4))
 
 
