@@ -7,7 +7,7 @@ import torch
 from comfy_api.latest import io
 
 from ..animegamer_core.errors import AnimeGamerError
-from ..animegamer_core.files import format_size
+from ..animegamer_core.files import fingerprint, format_size
 from ..animegamer_core.play.motion_generation import (
     MAX_SECONDS,
     MAX_SPEED,
@@ -18,6 +18,7 @@ from ..animegamer_core.skeleton.motion import Motion
 from ..animegamer_core.skeleton.openpose import Camera, as_openpose, draw_poses, keypoints
 from ..animegamer_core.story.stats import DEFAULT_MOTION_LEVEL
 from ..animegamer_core.weights.motion import BUILT_IN_MOTION_MODEL, MotionModel
+from ..animegamer_core.weights.policy import BUILT_IN_SAMPLER
 from ..animegamer_core.weights.sentence_encoder import SENTENCE_ENCODER_REPO, SentenceEncoder
 from .host import folders, language_models, views
 from .sockets import MAX_SEED, MOTION, POSE_CATEGORY
@@ -33,6 +34,14 @@ def _load_generator(path: Path, _fingerprint: str) -> MotionGenerator:
         lambda: str(language_models.folder_of(SENTENCE_ENCODER_REPO, "sentence encoder"))
     )
     return MotionGenerator(MotionModel.open(path), encoder)
+
+
+def _model_fingerprint(model: str | None) -> str:
+    """The built-in files count too, so that a loop never reuses the takes of an earlier model."""
+    if model not in (_BUILT_IN_CHOICE, None):  # None means that the name comes by wire.
+        return folders.model_fingerprint(_MOTION_SUBFOLDER, model)
+    paths = BUILT_IN_MOTION_MODEL, BUILT_IN_SAMPLER
+    return " ".join(fingerprint(path) for path in paths if path.is_file())
 
 
 class GenerateMotion(io.ComfyNode):
@@ -111,7 +120,7 @@ class GenerateMotion(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, model: str | None = None, **others: object) -> str:
-        return folders.model_fingerprint(_MOTION_SUBFOLDER, model)
+        return _model_fingerprint(model)
 
     @classmethod
     def execute(
@@ -132,7 +141,7 @@ class GenerateMotion(io.ComfyNode):
             else folders.model_file(_MOTION_SUBFOLDER, model)
         )
         request = MotionRequest(text, seconds, emotion, speed, motion_level, start, reference)
-        generator = _load_generator(path, folders.model_fingerprint(_MOTION_SUBFOLDER, model))
+        generator = _load_generator(path, _model_fingerprint(model))
         motion = generator.generate(request, seed)
         return io.NodeOutput(
             motion, ui=views.motion_notes(motion, *generator.remarks(request, motion))

@@ -119,6 +119,15 @@ def test_a_control_model_a_motion_model_and_a_sampler_of_format_1_load():
     mover = MotionGenerator(MotionModel.open(FIXTURES / "motion-1.safetensors"), SentenceEncoder())
     sampler = load_policy(FIXTURES / "sampler-1.safetensors", mover.model.metadata.run)
     assert mover.generate(MotionRequest("walk", 1), 0, sampler).positions().shape == (30, 14, 3)
+    assert not sampler.is_antithetic
+    assert not sampler.head.weight[4:].any()  # The actions that it lacks are constant.
+
+
+def test_a_motion_model_and_a_sampler_of_format_2_load():
+    mover = MotionGenerator(MotionModel.open(FIXTURES / "motion-2.safetensors"), SentenceEncoder())
+    sampler = load_policy(FIXTURES / "sampler-2.safetensors", mover.model.metadata.run)
+    assert (mover.model.metadata.min_reach, sampler.is_antithetic) == ({"walk": 0.1}, True)
+    assert mover.generate(MotionRequest("walk", 1), 0, sampler).positions().shape == (30, 14, 3)
 
 
 def test_a_dataset_of_format_1_opens_whole(starter):

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from ..play.motion_generation import DEFAULT_SAMPLER, MotionGenerator
+from ..play.motion_generation import MotionGenerator
 from ..sampling.policy import Sampler
 from ..weights.motion import BUILT_IN_MOTION_MODEL, MotionModel
 from ..weights.policy import load_policy
@@ -19,5 +19,5 @@ def chosen_sampler(options: Namespace, generator: MotionGenerator) -> Sampler:
     return (
         load_policy(options.sampler, generator.model.metadata.run)
         if options.sampler
-        else DEFAULT_SAMPLER
+        else generator.default_sampler
     )

@@ -5,8 +5,9 @@ from argparse import Namespace
 from ..errors import listed
 from ..training.character.run import make_accelerator
 from ..training.motion.library import MotionLibrary
-from ..training.motion.run import LEARNING_RATE, train_motion
+from ..training.motion.run import FINE_TUNING_LEARNING_RATE, LEARNING_RATE, train_motion
 from ..training.recipe import TrainingBudget
+from ..weights.motion import MotionModel
 from .devices import end_training
 from .options import work_folder
 from .progress_bars import ProgressBars
@@ -15,12 +16,22 @@ from .report import Report
 
 def run(options: Namespace) -> Report:
     out_path, accelerator = options.out.absolute(), make_accelerator(options.mixed_precision)
-    budget = TrainingBudget(options.steps, options.batch, LEARNING_RATE)
     work_dir = work_folder(options)
+    base = MotionModel.open(options.base) if options.base else None
+    learning_rate = FINE_TUNING_LEARNING_RATE if base else LEARNING_RATE
+    budget = TrainingBudget(options.steps, options.batch, learning_rate)
     with ProgressBars(enabled=accelerator.is_main_process) as bars:
         library = MotionLibrary.read(options.dataset, bars)
         loss = train_motion(
-            library, budget, options.seed, out_path, work_dir, accelerator, bars, options.save_every
+            library,
+            base,
+            budget,
+            options.seed,
+            out_path,
+            work_dir,
+            accelerator,
+            bars,
+            options.save_every,
         )
     end_training(accelerator)
     clip_count, held_out_pairs = len(library.split(held_out=False)), library.held_out

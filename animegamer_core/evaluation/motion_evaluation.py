@@ -13,12 +13,12 @@ from ..errors import AnimeGamerError
 from ..models.motion_net import MotionCondition
 from ..play.motion_generation import OUTPUT_FPS, MotionGenerator, MotionRequest
 from ..sampling.policy import Sampler
-from ..sampling.solver import seeded_noise
 from ..scores import mean_score
 from ..script.ids import derived_seed
 from ..skeleton.anatomy import anatomy_of
 from ..skeleton.features import FPS, ground_speed, local_joint_positions, to_features
-from ..skeleton.motion import Motion
+from ..skeleton.motion import Motion, Skeleton
+from ..skeleton.movement import distance_to_other_takes, jitter
 from ..training.motion.classifier import MotionClassifier, looped_features
 from ..training.motion.library import MotionLibrary
 from ..training.motion.windows import WindowSampler
@@ -93,15 +93,14 @@ class MotionEvaluation:
 
     def sampler_scores(self, sampler: Sampler, seed: int) -> dict[str, float]:
         """Scores a sampler's quality, variety and cost, on the network's raw output."""
-        generator, size = self._generator, self._generator.model.metadata.size
+        generator = self._generator
         pairs = [pair for pair in self._library.held_out for _ in range(_TAKES_PER_PAIR)]
         condition = MotionCondition.concatenated([generator.condition(*pair) for pair in pairs])
-        noise_source = seeded_noise(
-            (len(pairs), size.frames, size.features), seed, torch.device("cpu")
-        )
+        # The takes of a pair have consecutive seeds, as they have when someone asks for another.
+        seeds = range(seed * len(pairs), (seed + 1) * len(pairs))
         start_time = time.process_time()
         with torch.no_grad():
-            features, uniform_sampler = generator.sample(condition, noise_source, sampler)
+            features, uniform_sampler = generator.sample(condition, seeds, sampler)
         seconds, random = time.process_time() - start_time, Random(0)
         real_features = torch.stack(
             [
@@ -109,20 +108,12 @@ class MotionEvaluation:
                 for _ in range(4 * len(pairs))
             ]
         )
-        joint_positions = local_joint_positions(features, self._library.skeleton).unflatten(
-            0, (-1, _TAKES_PER_PAIR)
-        )
-        mean_distance = (
-            (joint_positions[:, :, None] - joint_positions[:, None]).norm(dim=-1).mean()
-            * _TAKES_PER_PAIR
-            / (_TAKES_PER_PAIR - 1)
-        )
         return self._accuracies(list(features), pairs) | {
             "frechet_distance": frechet_distance(
                 self._classifier(features).embeddings, self._classifier(real_features).embeddings
             ),
             "foot_sliding": foot_sliding(*map(generator.to_motion, features)),
-            "variety": float(mean_distance) * 100,
+            **variety_scores(features.unflatten(0, (-1, _TAKES_PER_PAIR)), self._library.skeleton),
             **vars(uniform_sampler),
             "seconds": seconds,
         }
@@ -161,6 +152,24 @@ class MotionEvaluation:
             "action": fmean(action for action, _ in matches),
             "style": fmean(style for _, style in matches),
         }
+
+
+def variety_scores(features: Tensor, skeleton: Skeleton) -> dict[str, float]:
+    """Scores how takes differ, in cm, from features as [prompts, takes, frames, features].
+
+    Timing and shaking both count as `variety`. Neither counts as `posture_variety`, which compares
+    the takes' mean poses, and `jitter` shows the shaking. `unrelated_variety` compares only takes
+    whose seeds are not neighbours, so antithetic noise adds nothing to it.
+    """
+    positions = 100 * local_joint_positions(features, skeleton)
+    return {
+        "variety": float(distance_to_other_takes(positions).mean()),
+        "unrelated_variety": fmean(
+            float(distance_to_other_takes(positions[:, first::2]).mean()) for first in (0, 1)
+        ),
+        "posture_variety": float(distance_to_other_takes(positions.mean(2, keepdim=True)).mean()),
+        "jitter": float(jitter(positions).mean()),
+    }
 
 
 def foot_sliding(*motions: Motion) -> float:

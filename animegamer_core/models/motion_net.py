@@ -36,6 +36,9 @@ class MotionCondition:
     hint: Tensor  # [batch, frames, features]: a starting pose, a rough motion, or both
     hint_weight: Tensor  # [batch, frames, 1]
 
+    def __getitem__(self, batch_indices: Tensor) -> "MotionCondition":
+        return MotionCondition(*(tensor[batch_indices] for tensor in vars(self).values()))
+
     @staticmethod
     def concatenated(conditions: list["MotionCondition"]) -> "MotionCondition":
         return MotionCondition(

@@ -1,5 +1,7 @@
 """Generates a skeletal motion from words."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import torch
@@ -7,32 +9,40 @@ from torch import Tensor
 
 from ..errors import AnimeGamerError
 from ..models.motion_net import EXACT_HINT_WEIGHT, ROUGH_HINT_WEIGHT, MotionCondition
-from ..sampling.policy import PerSampleDenoise, Sampler, UniformSampler, sample
-from ..sampling.solver import NoiseSource, seeded_noise
+from ..sampling.plans import REFERENCE_STEP_COUNT
+from ..sampling.policy import Sampler, sample
+from ..sampling.uniform import UniformSampler
 from ..skeleton.anatomy import ever_lies_down
 from ..skeleton.features import (
     CONTACTS,
     FPS,
     from_features,
     ground_speed,
+    local_joint_positions,
     smooth_headings,
     to_features,
 )
 from ..skeleton.foot_planting import with_feet_planted
 from ..skeleton.motion import Motion, from_6d, rotation_about_y, to_6d
+from ..skeleton.movement import reach, sliding_reach
 from ..skeleton.retargeting import retargeted
 from ..story.stats import DEFAULT_MOTION_LEVEL
 from ..weights.motion import MotionModel
+from ..weights.policy import built_in_policy
 from ..weights.sentence_encoder import SentenceEncoder
+from .motion_denoiser import motion_denoiser, motion_noise
 from .motion_words import MotionMatcher
 
 MAX_SECONDS, MAX_SPEED = 60, 8
 OUTPUT_FPS = 30
-DEFAULT_SAMPLER = UniformSampler(steps=10, guidance=1.5)  # more guidance makes the body shake
+EVEN_SAMPLER = UniformSampler(steps=10, guidance=1.5)  # more guidance makes the body shake
+REFERENCE_SAMPLER = replace(EVEN_SAMPLER, steps=REFERENCE_STEP_COUNT)
 TEMPO_BY_MOTION_LEVEL = (0.7, 0.85, 1.0, 1.2, 1.45)
 
 _OVERLAP_FRAME_COUNT = 3  # Windows overlap, so that each knows how the body was moving.
 _MAX_TEMPO_FACTOR = 2
+_MAX_DRAW_COUNT = 6  # of a window that keeps standing still
+_MIN_SHARE_OF_REACH = 0.7  # A short motion is cut from where its window moves about this much.
 _BLEND_FRAME_COUNT = 10  # A difference from the starting pose fades out over these frames.
 
 
@@ -59,11 +69,11 @@ class MotionRequest:
 class MotionGenerator:
     def __init__(self, model: MotionModel, sentence_encoder: SentenceEncoder) -> None:
         self.model, self.matcher = model, MotionMatcher(model, sentence_encoder)
+        self.default_sampler: Sampler = built_in_policy(model.metadata.run) or EVEN_SAMPLER
 
     @torch.no_grad()
-    def generate(
-        self, request: MotionRequest, seed: int, sampler: Sampler = DEFAULT_SAMPLER
-    ) -> Motion:
+    def generate(self, request: MotionRequest, seed: int, sampler: Sampler | None = None) -> Motion:
+        sampler = sampler or self.default_sampler
         mean_pose = from_features(self.model.network.mean[None], self.model.metadata.skeleton)
         start, reference = (
             None if motion is None else retargeted(motion, mean_pose, motion_name)
@@ -118,34 +128,16 @@ class MotionGenerator:
             action_embedding, style_embedding, torch.tensor([[speed or -1.0]]), hint, hint_weight
         )
 
-    def denoiser(self, condition: MotionCondition) -> PerSampleDenoise:
-        def denoise(
-            noisy_features: Tensor, timesteps: Tensor, guidance: Tensor, batch_indices: Tensor
-        ) -> Tensor:
-            batch_condition = MotionCondition(
-                *(tensor[batch_indices] for tensor in vars(condition).values())
-            )
-            # The style is left unguided, because it pulls towards the actions it was trained with.
-            with_and_without_action = MotionCondition.concatenated(
-                [
-                    batch_condition,
-                    replace(batch_condition, action_embedding=batch_condition.action_embedding * 0),
-                ]
-            )
-            output: Tensor = self.model.network(
-                noisy_features.repeat(2, 1, 1), timesteps.repeat(2), with_and_without_action
-            )
-            with_action, without_action = output.chunk(2)
-            return without_action.lerp(with_action, guidance[:, None, None])
-
-        return denoise
-
     def sample(
-        self, condition: MotionCondition, noise_source: NoiseSource, sampler: Sampler
+        self, condition: MotionCondition, seeds: Sequence[int], sampler: Sampler
     ) -> tuple[Tensor, UniformSampler]:
         """Returns a few seconds of features for each condition, and the nearest uniform sampler."""
-        samples, uniform_sampler = sample(sampler, self.denoiser(condition), noise_source)
-        return self.model.network.unstandardised(samples), uniform_sampler
+        network = self.model.network
+        noise_source = motion_noise(network.size, seeds, sampler.is_antithetic)
+        samples, uniform_sampler = sample(
+            sampler, motion_denoiser(network, condition, seeds, sampler.is_antithetic), noise_source
+        )
+        return network.unstandardised(samples), uniform_sampler
 
     def to_motion(self, features: Tensor) -> Motion:
         motion = from_features(features, self.model.metadata.skeleton)
@@ -160,13 +152,15 @@ class _WindowedGeneration:
     ) -> None:
         size, start, reference = generator.model.metadata.size, request.start, request.reference
         self._generator, self._request, self._sampler = generator, request, sampler
-        self._noise_source = seeded_noise(
-            (1, size.frames, size.features), seed, torch.device("cpu")
-        )
+        self._seed = seed
+        self._noise_source = motion_noise(size, [seed], sampler.is_antithetic)
         self._frame_count = round(
             (request.seconds if reference is None else reference.seconds) * OUTPUT_FPS
         )
         self._hints = None if reference is None else to_features(reference.at_rate(FPS))
+        action = generator.matcher.match(request.text, request.emotion).action
+        # A reference is followed even where it stands still.
+        self._min_reach = 0 if reference else generator.model.metadata.min_reach.get(action, 0)
         self._features = torch.empty(0, size.features)
         if start is not None:
             self._features = to_features(_last_frames(start))[-_OVERLAP_FRAME_COUNT:]
@@ -175,8 +169,9 @@ class _WindowedGeneration:
 
     def at_tempo(self, tempo: float) -> Motion:
         frame_positions = torch.arange(self._frame_count) * tempo * FPS / OUTPUT_FPS
-        while len(self._features) - self._first_new_frame < frame_positions[-1] + 1:
-            self._generate_window()
+        needed_frame_count = math.ceil(frame_positions[-1]) + 1
+        while len(self._features) - self._first_new_frame < needed_frame_count:
+            self._generate_window(needed_frame_count)
         return self._generator.to_motion(self._features[self._first_new_frame :]).at_frames(
             frame_positions, OUTPUT_FPS
         )
@@ -189,7 +184,7 @@ class _WindowedGeneration:
             tempo = min(max(tempo, 1 / _MAX_TEMPO_FACTOR), _MAX_TEMPO_FACTOR)
         return self.at_tempo(tempo)
 
-    def _generate_window(self) -> None:
+    def _generate_window(self, needed_frame_count: int) -> None:
         generator, request = self._generator, self._request
         network, overlap = generator.model.network, self._features[-_OVERLAP_FRAME_COUNT:]
         condition = generator.condition(request.text, request.emotion, request.speed)
@@ -204,11 +199,37 @@ class _WindowedGeneration:
             condition.hint_weight.fill_(ROUGH_HINT_WEIGHT)
         condition.hint[0, : len(overlap)] = network.standardised(overlap)
         condition.hint_weight[0, : len(overlap)] = EXACT_HINT_WEIGHT
-        (window,), _ = generator.sample(condition, self._noise_source, self._sampler)
+        # A short motion that follows on from another can use only the start of its window.
+        used_frame_count = needed_frame_count + len(overlap) if len(overlap) else None
+        window = self._draw_moving_window(condition, used_frame_count)
+        if self._min_reach and not len(overlap) and needed_frame_count < len(window):
+            reaches = sliding_reach(self._positions(window), needed_frame_count)
+            self._first_new_frame = int(
+                (reaches >= _MIN_SHARE_OF_REACH * reaches.max()).nonzero()[0]
+            )
         if len(overlap):  # The window is blended into the one before, so that there is no jolt.
             window = window[len(overlap) - 1 :]
             window = (window + _fade_out_weights(len(window)) * (overlap[-1] - window[0]))[1:]
         self._features = torch.cat([self._features, window])
+
+    def _draw_moving_window(self, condition: MotionCondition, frame_count: int | None) -> Tensor:
+        """Draws again while the first `frame_count` frames stand still, and keeps the best draw.
+
+        If a brief gesture may come at any time, some noise never settles on one, and it is lost.
+        """
+        network, draws = self._generator.model.network, []
+        denoise = motion_denoiser(network, condition, [self._seed], self._sampler.is_antithetic)
+        for _ in range(_MAX_DRAW_COUNT):
+            (window,) = network.unstandardised(
+                sample(self._sampler, denoise, self._noise_source)[0]
+            )
+            draws.append((float(reach(self._positions(window[:frame_count]))), window))
+            if draws[-1][0] >= self._min_reach:
+                break
+        return max(draws, key=lambda draw: draw[0])[1]
+
+    def _positions(self, features: Tensor) -> Tensor:
+        return local_joint_positions(features, self._generator.model.metadata.skeleton)
 
 
 def _last_frames(motion: Motion) -> Motion:

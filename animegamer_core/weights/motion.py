@@ -1,6 +1,6 @@
 """A motion model: one safetensors file, with its skeleton and its licence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from torch import Tensor
@@ -11,7 +11,7 @@ from ..skeleton.motion import Skeleton
 from .model_file import ModelFileFormat
 from .world import STARTER_FOLDER
 
-MOTION_FORMAT_VERSION = 1
+MOTION_FORMAT_VERSION = 2
 BUILT_IN_MOTION_MODEL = STARTER_FOLDER.with_name("motion") / "motion.safetensors"
 
 _PHRASES_KEY = "phrases"
@@ -30,6 +30,8 @@ class MotionMetadata:
     # Each phrase with its action or style, in the order of their embeddings.
     phrases: dict[str, str]
     run: str  # a hash of the clips and settings of the training run
+    # For each action, the reach in metres below which a take stands still. Format 1 has none.
+    min_reach: dict[str, float] = field(default_factory=dict)
 
 
 MOTION_FILE_FORMAT = ModelFileFormat(
@@ -61,7 +63,6 @@ class MotionModel:
 
     def save(self, path: Path) -> None:
         tensors = self.network.state_dict() | {_PHRASES_KEY: self.phrase_embeddings}
-        half_tensors = {
-            key: tensor.half() if tensor.dim() > 1 else tensor for key, tensor in tensors.items()
-        }
-        MOTION_FILE_FORMAT.save(path, half_tensors, self.metadata)
+        half_tensors = {key: tensor.half() for key, tensor in tensors.items()}
+        statistics = dict(self.network.named_buffers())  # Every feature's scale rests on these.
+        MOTION_FILE_FORMAT.save(path, half_tensors | statistics, self.metadata)

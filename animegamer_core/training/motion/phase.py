@@ -26,19 +26,22 @@ _SIGNAL_BY_TIMESTEP = torch.from_numpy(training_signal()).float()
 _MIN_FEATURE_STD = 0.12  # keeps a joint that hardly moves from being scaled up into noise
 _EMBEDDING_NOISE_SCALE = 0.5  # stands for unseen wordings, which are near the known ones
 _PHRASINGS_PER_PAIR = 24
-_RESTYLED_SHARE = 0.4
+_RESTYLED_SHARE = 0.5
 # The geometric losses are in squared metres, so they need large weights to count.
 _POSITION_WEIGHT, _VELOCITY_WEIGHT, _CONTACT_WEIGHT = 20, 60, 60
 
 
 class MotionPhase(Objective):
-    def __init__(self, library: MotionLibrary, sentence_encoder: SentenceEncoder) -> None:
+    def __init__(
+        self, library: MotionLibrary, sentence_encoder: SentenceEncoder, base: MotionNet | None
+    ) -> None:
+        """`base` is a network to fine-tune, whose size and statistics are kept."""
         super().__init__()
         self.skeleton = library.skeleton
-        self.network = MotionNet(MotionSize(feature_count(self.skeleton)))
+        self.network = MotionNet(base.size if base else MotionSize(feature_count(self.skeleton)))
         clips = library.split(held_out=False)
-        self.window_sampler = WindowSampler(clips, self.network.size.frames)
-        self.restyler = Restyler(clips, self.network.size.frames)
+        self.window_sampler = WindowSampler(clips, self.network.size.frames, skips_idle=True)
+        self.restyler = Restyler(self.window_sampler)
         features = self.window_sampler.all_features()
         self.network.mean.copy_(features.mean(0))
         self.network.spread.copy_(features.std(0).nan_to_num().clamp(min=_MIN_FEATURE_STD))
@@ -63,17 +66,15 @@ class MotionPhase(Objective):
         )
         embeddings = sentence_encoder(texts)
         self.network.sentence_mean.copy_(embeddings.mean(0))
+        if base:
+            self.network.load_state_dict(base.state_dict())
         self.embeddings: dict[str, Tensor] = dict(
             zip(texts, self.network.centred(embeddings), strict=True)
         )
 
     def forward(self, batch_size: int, random: Random) -> dict[str, Tensor]:
         network = self.network
-        real_windows = (self.window_sampler.sample(random) for _ in range(batch_size))
-        windows = [
-            self.restyler.restyled(window, random) if random.random() < _RESTYLED_SHARE else window
-            for window in real_windows
-        ]
+        windows = [self._sample_window(random) for _ in range(batch_size)]
         device = network.mean.device
         true_features = torch.stack([window.features for window in windows]).to(device)
         is_valid_frame = torch.stack([window.is_valid_frame for window in windows]).to(device)
@@ -109,6 +110,14 @@ class MotionPhase(Objective):
             "velocity": _VELOCITY_WEIGHT * weighted_mse((joints - true_joints).diff(dim=1)),
             "contact": _CONTACT_WEIGHT * weighted_mse(contacts * (soles - true_soles).diff(dim=1)),
         }
+
+    def _sample_window(self, random: Random) -> MotionWindow:
+        window = self.window_sampler.sample(random)
+        action = window.clip.action
+        missing_styles = self.restyler.missing_styles(action)
+        if missing_styles and window.clip.style and random.random() < _RESTYLED_SHARE:
+            return self.restyler.made_up_window(action, random.choice(missing_styles), random)
+        return window
 
     def _joint_positions(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Returns every joint's position from the root, and the soles' positions in the world."""

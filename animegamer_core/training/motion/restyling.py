@@ -1,13 +1,14 @@
 """Synthesises the pairs of an action and a style that a library lacks.
 
-Trained only on real pairs, the network memorises them, and a new pair shows little of its style. A
-style is modelled as a mean pose, and the amplitude of each joint about that pose.
+The network memorises pairs, so an unseen pair shows as much of its style as the made-up clips of it
+do. A style is modelled as a mean pose, each joint's amplitude about it, a cadence and a speed.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from random import Random
+from statistics import fmean
 
 import torch
 from torch import Tensor
@@ -21,57 +22,154 @@ _RIDGE = 0.1  # shrinks the effect of a style that has few clips
 _MIN_AMPLITUDE = 0.02
 _MAX_AMPLITUDE_FACTOR = 2
 _MIN_STRIDE = 0.05  # in metres
+_MIN_MOVEMENT = 1e-3  # in metres; keeps the cadence of a held pose finite
+_MIN_GAIT_SPEED, _SPEED_OFFSET = 0.4, 0.2  # in metres a second
+_SOURCE_COUNT = 3  # how many real clips each made-up pair is made from
+# Averaging over actions weakens a style's posture, so a gait's is scaled back up. A gesture's is
+# not, because gestures differ from each other by little more than posture.
+_GAIT_POSTURE_GAIN = 1.35
+
+_Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class _PoseStatistics:
+    """A view of one vector, in which a style's effect adds to an action's."""
+
+    vector: Tensor
+
+    @classmethod
+    def of(cls, window: MotionWindow) -> "_PoseStatistics":
+        rotations = window.features[window.is_valid_frame, ROTATIONS]
+        amplitudes = rotations.std(0, correction=0) + _MIN_AMPLITUDE
+        positions = _valid_positions(window)
+        path_per_frame = positions.diff(dim=0).norm(dim=-1).mean().nan_to_num()
+        cadence = (float(path_per_frame) + _MIN_MOVEMENT) / (_spread(positions) + _MIN_MOVEMENT)
+        rates = torch.tensor([cadence, window.speed + _SPEED_OFFSET])
+        return cls(torch.cat([rotations.mean(0), amplitudes.log(), rates.log()]))
+
+    @property
+    def pose(self) -> Tensor:
+        return self.vector[: len(self.vector) // 2 - 1]
+
+    @property
+    def dynamics(self) -> Tensor:
+        """The logarithms of the amplitudes, the cadence and the speed."""
+        return self.vector[len(self.pose) :]
+
+    @property
+    def amplitudes(self) -> Tensor:
+        return self.dynamics[:-2].exp()
+
+    @property
+    def cadence(self) -> float:
+        return float(self.vector[-2].exp())
 
 
 class Restyler:
-    def __init__(self, clips: Sequence[MotionClip], window_frame_count: int) -> None:
-        statistics_by_pair = defaultdict(list)
-        for window in WindowSampler(clips, window_frame_count, (1.0,)).centre_windows():
-            statistics_by_pair[window.clip.action, window.clip.style].append(
-                _pose_statistics(window)
+    def __init__(self, window_sampler: WindowSampler) -> None:
+        self._window_sampler = window_sampler
+        self._windows_by_action: dict[str, list[MotionWindow]] = defaultdict(list)
+        vectors_by_pair = defaultdict(list)
+        for window in window_sampler.centre_windows():
+            self._windows_by_action[window.clip.action].append(window)
+            vectors_by_pair[window.clip.action, window.clip.style].append(
+                _PoseStatistics.of(window).vector
             )
-        self._statistics = {
-            pair: torch.stack(values).mean(0) for pair, values in statistics_by_pair.items()
+        self._vectors = {
+            pair: torch.stack(vectors).mean(0) for pair, vectors in vectors_by_pair.items()
         }
-        actions = sorted({clip.action for clip in clips})
-        self._styles = sorted({clip.style for clip in clips} - {""})
-        # Ridge regression splits each pair's statistics into an action's effect and a style's.
-        labels = [*actions, *self._styles]
-        design_matrix = torch.tensor(
-            [[float(label in pair) for label in labels] for pair in statistics_by_pair]
-        )
-        ridge = torch.tensor([1e-4] * len(actions) + [_RIDGE] * len(self._styles)).diag()
-        statistics = torch.stack(list(self._statistics.values()))
-        effects = torch.linalg.solve(
-            design_matrix.T @ design_matrix + ridge, design_matrix.T @ statistics
-        )
-        self._label_effects = dict(zip(labels, effects, strict=True))
+        self._is_gait = {
+            action: fmean(window.speed for window in windows) > _MIN_GAIT_SPEED
+            for action, windows in self._windows_by_action.items()
+        }
+        self._plans: dict[_Pair, tuple[_PoseStatistics, list[MotionClip]]] = {}
+        overall_effects = _style_effects(self._vectors)
+        self._styles = sorted(overall_effects.keys() - {""})
+        # A style shows differently in gaits and in gestures, so an action's own kind counts more.
+        self._effects_by_kind = {}
+        for is_gait in set(self._is_gait.values()):
+            effects = _style_effects(
+                {
+                    pair: vector
+                    for pair, vector in self._vectors.items()
+                    if self._is_gait[pair[0]] == is_gait
+                }
+            )
+            self._effects_by_kind[is_gait] = {
+                style: (effect + effects.get(style, effect)) / 2
+                for style, effect in overall_effects.items()
+            }
 
-    def restyled(self, window: MotionWindow, random: Random) -> MotionWindow:
-        action, source_style = window.clip.action, window.clip.style
-        missing_styles = [
-            style for style in self._styles if (action, style) not in self._statistics
-        ]
-        if not (missing_styles and source_style):
-            return window
-        style = random.choice(missing_styles)
-        mean_pose, _ = (self._label_effects[action] + self._label_effects[style]).chunk(2)
-        _, amplitude_factor = (
-            (self._label_effects[style] - self._label_effects[source_style]).exp().chunk(2)
-        )
-        deviation = (
-            window.features[:, ROTATIONS] - self._statistics[action, source_style].chunk(2)[0]
-        )
-        rotations = mean_pose + deviation * amplitude_factor.clamp(
+    def missing_styles(self, action: str) -> list[str]:
+        return [style for style in self._styles if (action, style) not in self._vectors]
+
+    def made_up_window(self, action: str, style: str, random: Random) -> MotionWindow:
+        """Returns a window of a real clip of the action, changed to the style."""
+        if (action, style) not in self._plans:
+            target = self._predicted_statistics(action, style)
+            self._plans[action, style] = target, self._source_clips(action, target)
+        (target, clips), is_gait = self._plans[action, style], self._is_gait[action]
+        clip = random.choice(clips)
+        source = _PoseStatistics(self._vectors[action, clip.style])
+        tempo = target.cadence / source.cadence if is_gait else random.uniform(0.8, 1.25)
+        window = self._window_sampler.sample_from_clip(clip, tempo, random)
+        amplitude_factors = (target.amplitudes / source.amplitudes).clamp(
             1 / _MAX_AMPLITUDE_FACTOR, _MAX_AMPLITUDE_FACTOR
         )
-        return replace(_with_rotations(window, rotations), clip=replace(window.clip, style=style))
+        rotations = target.pose + (window.features[:, ROTATIONS] - source.pose) * amplitude_factors
+        return replace(_with_rotations(window, rotations), clip=replace(clip, style=style))
+
+    def _predicted_statistics(self, action: str, style: str) -> _PoseStatistics:
+        is_gait = self._is_gait[action]
+        effects = self._effects_by_kind[is_gait]
+        recorded_pairs = [pair for pair in self._vectors if pair[0] == action]
+        shift = effects[style] - torch.stack([effects[pair[1]] for pair in recorded_pairs]).mean(0)
+        _PoseStatistics(shift).pose.mul_(_GAIT_POSTURE_GAIN if is_gait else 1)
+        return _PoseStatistics(
+            torch.stack([self._vectors[pair] for pair in recorded_pairs]).mean(0) + shift
+        )
+
+    def _source_clips(self, action: str, target: _PoseStatistics) -> list[MotionClip]:
+        """Returns the gaits that already move most like the target, or the broadest gestures.
+
+        A clip keeps its own rhythm when it is restyled, and a slight gesture would be lost.
+        """
+
+        def unfitness(window: MotionWindow) -> float:
+            if not self._is_gait[action]:
+                return -_spread(_valid_positions(window))
+            source = _PoseStatistics(self._vectors[action, window.clip.style])
+            return float((source.dynamics - target.dynamics).norm())
+
+        windows = sorted(self._windows_by_action[action], key=unfitness)
+        return [window.clip for window in windows[:_SOURCE_COUNT]]
 
 
-def _pose_statistics(window: MotionWindow) -> Tensor:
-    """Returns a window's mean pose, followed by the logarithm of its amplitude."""
-    rotations = window.features[window.is_valid_frame, ROTATIONS]
-    return torch.cat([rotations.mean(0), (rotations.std(0, correction=0) + _MIN_AMPLITUDE).log()])
+def _style_effects(vectors: Mapping[_Pair, Tensor]) -> dict[str, Tensor]:
+    """Splits each pair's vector into an action's effect and a style's, by ridge regression."""
+    actions, styles = (sorted(set(labels)) for labels in zip(*vectors, strict=True))
+    design_matrix = torch.tensor(
+        [
+            [each == action for each in actions] + [each == style for each in styles]
+            for action, style in vectors
+        ]
+    ).float()
+    ridge = torch.tensor([1e-4] * len(actions) + [_RIDGE] * len(styles)).diag()
+    effects = torch.linalg.solve(
+        design_matrix.T @ design_matrix + ridge,
+        design_matrix.T @ torch.stack(list(vectors.values())),
+    )
+    return dict(zip(styles, effects[len(actions) :], strict=True))
+
+
+def _valid_positions(window: MotionWindow) -> Tensor:
+    features = window.features[window.is_valid_frame]
+    return local_joint_positions(features, window.clip.motion.skeleton)
+
+
+def _spread(positions: Tensor) -> float:
+    return float(positions.std(0, correction=0).norm(dim=-1).mean())
 
 
 def _with_rotations(window: MotionWindow, rotations: Tensor) -> MotionWindow:
