@@ -12,13 +12,24 @@ from safetensors.torch import load_file, save_file
 from animegamer_core.cli import progress_bars
 from animegamer_core.media.video import read_video
 from animegamer_core.play.decode import choose_plan
+from animegamer_core.play.fingerprint import WorldFingerprint
+from animegamer_core.play.local import LocalRuntime
+from animegamer_core.play.player import play_script
+from animegamer_core.play.settings import PlaySettings
 from animegamer_core.sampling.distilled import DistilledPlan
 from animegamer_core.sampling.schedule import custom_schedule
+from animegamer_core.sampling.seeds import opposite_seed
+from animegamer_core.sampling.solver import seeded_noise
+from animegamer_core.script.shot_list import parse_script
+from animegamer_core.starter.costumes import CAST
 from animegamer_core.starter.judge import judge
+from animegamer_core.starter.tracker import detect_key, locate_figure
+from animegamer_core.story.picks import parse_picks, picks_of, picks_text
+from animegamer_core.story.run import Run
 from animegamer_core.story.story import Story
 from animegamer_core.training.fast.phase import DistillationPhase, PredictedShots
 from animegamer_core.training.fast.recipe import distillation_recipe
-from animegamer_core.weights.fast import FAST_FILE, open_fast_lora
+from animegamer_core.weights.fast import FAST_FILE, STARTS_KEY, open_fast_lora
 from animegamer_core.weights.parts import DENOISER
 from animegamer_core.weights.spec import WorldSpec
 from animegamer_core.weights.tensor_files import read_metadata
@@ -53,6 +64,19 @@ def test_the_implied_estimate_takes_one_step_where_several_went(noise_share):
     torch.testing.assert_close(plan.walk(lambda *_: estimate, noise, steps[::3]), reached)
 
 
+def test_seeds_reach_every_start_and_opposite_seeds_the_two_of_a_pair():
+    starts = 100 * torch.randn(3, 2, 64, generator=torch.Generator().manual_seed(0))
+    plan = DistilledPlan(tuple(custom_schedule((759,), guidance=1)), starts=starts)
+
+    def chosen(seed):
+        latents = plan.sample(lambda x, _: x, seeded_noise((1, 64), seed, torch.device("cpu")))
+        return divmod(int((starts - latents).norm(dim=-1).argmin()), 2)
+
+    choices = [(chosen(seed), chosen(opposite_seed(seed))) for seed in range(40)]
+    assert len({first for first, _ in choices}) == 6
+    assert all(second == (pair, 1 - side) for (pair, side), second in choices)
+
+
 def test_a_world_is_told_how_to_make_its_fast_quality_and_then_draws_with_it(
     command, play, own_world, tmp_path
 ):
@@ -81,8 +105,29 @@ def test_a_new_lora_draws_its_takes_again_and_keeps_the_old_ones(
     assert reused()  # A story that came without the LoRA still plays.
     train(command, own_world, "--seed", 1)
     assert [reused(), reused()] == [False, True]
-    takes = Story.open(tmp_path / "story", "latest").last_turn().takes
+    story = Story.open(tmp_path / "story", "latest")
+    takes = story.last_turn().takes
     assert [take.quality for take in takes] == ["fast", "fast"]
+    story.store.pick(story.head, 0)
+    assert reused()
+    assert story.last_turn().picked == 0
+
+
+def test_a_shared_pick_from_another_lora_is_named_as_one_that_differs(command, own_world, tmp_path):
+    def mismatch(picks):
+        renderer = WorldFingerprint(own_world, PlaySettings(quality="fast"))
+        run = Run.begin(Story(tmp_path / "friend", picks=picks), script, 0, renderer)
+        return run.plan[0].mismatch
+
+    train(command, own_world)
+    script, settings = parse_script(WAVE), PlaySettings(quality="fast")
+    list(play_script(own_world, Story(tmp_path / "author"), script, settings, LocalRuntime()))
+    author = Story.open(tmp_path / "author", "latest")
+    picks = parse_picks(picks_text(picks_of(author.turns(), author.store)))
+    assert mismatch(picks) == ""
+    (own_world.folder / FAST_FILE).unlink()
+    train(command, own_world, "--seed", 1)
+    assert mismatch(picks) == "settings"
 
 
 def test_a_stopped_distillation_ends_as_an_unbroken_one(command, own_world, tmp_path, monkeypatch):
@@ -136,12 +181,12 @@ def test_training_brings_one_step_nearer_to_the_teachers_guided_steps(tiny_world
     def unseen_loss():
         with torch.random.fork_rng():
             torch.manual_seed(1)
-            return phase.trajectory_loss(4, step_index=0)
+            return phase.step_loss(4, step_index=0)
 
     loss_before = unseen_loss()
     for _ in range(30):
         optimiser.zero_grad()
-        phase.trajectory_loss(1, step_index=0).backward()
+        phase.step_loss(1, step_index=0).backward()
         optimiser.step()
     assert unseen_loss() < 0.8 * loss_before
 
@@ -171,7 +216,7 @@ def test_a_step_trains_at_the_released_width():
 @pytest.mark.parametrize(
     ("changes", "complaint"),
     [
-        ({"shot_space": "another"}, "was made for another world"),
+        ({"denoiser": "another"}, "was made for another world"),
         ({"timesteps": [300, 700]}, "lower than the one before"),
         ({"timesteps": [1000]}, "timesteps"),
         ({"timesteps": []}, "timesteps"),
@@ -190,8 +235,23 @@ def test_a_file_that_is_not_this_worlds_fast_lora_is_refused(
 
 def test_the_starter_draws_in_two_steps_with_every_key_of_its_lora(starter, play):
     assert choose_plan(starter, "fast").forward_pass_count * 25 == 50
-    assert open_fast_lora(starter).style.lora.unmatched_names == ()
+    assert open_fast_lora(starter).style.lora.unmatched_names == (STARTS_KEY,)
     seen = [judge(read_video(turn["video"])) for turn in play([WAVE, RUN])["turns"]]
     assert [(str(each.cast[0]), each.action) for each in seen] == [
         ("Mira with red scarf", action) for action in ("wave", "run")
     ]
+
+
+@pytest.mark.slow
+def test_the_starters_fast_clips_are_right_and_differ_between_seeds(command):
+    """This uses a small sample. The docs give the scores of a larger one."""
+    scores = command("evaluate", "--quality", "fast", "--turns", 40)
+    assert min(scores[name] for name in ("character", "place", "action")) >= 0.95
+
+
+@pytest.mark.parametrize("key", ["left", "right"])
+def test_a_fast_continuation_obeys_its_keys(play, key):
+    turns = play([WAVE, f"Continue; Keys: {key} x6"])["turns"]
+    first, second = (read_video(turn["video"], size=(64, 96)) for turn in turns)
+    origin, *track = (locate_figure(frame, CAST["Mira"], "red") for frame in (first[-1], *second))
+    assert detect_key(origin, track) == key

@@ -99,7 +99,12 @@ def choose_plan(
         return plan_for_quality(name, world.spec.guidance, overrides)
     fast_lora = open_fast_lora(world)
     steps = custom_schedule(fast_lora.metadata.timesteps, overrides.guidance or 1)
-    return FastPlan(tuple(steps), noise_share=fast_lora.metadata.noise_share, lora=fast_lora.style)
+    return FastPlan(
+        tuple(steps),
+        noise_share=fast_lora.metadata.noise_share,
+        starts=None if fast_lora.starts is None else torch.tensor(fast_lora.starts),
+        lora=fast_lora.style,
+    )
 
 
 @torch.inference_mode()
@@ -215,6 +220,8 @@ def draw_with(
     def sample(conditions: DenoiserConditions, seed: int, plan: SamplingPlan) -> Tensor:
         if isinstance(plan, FastPlan):
             conditions = replace(conditions, characters=(*conditions.characters, plan.lora))
+            if conditions.context_latents is not None:  # A start's own layout would contradict it.
+                plan = replace(plan, starts=None)
         return host_sample(conditions, seed, plan)
 
     def decode(latents: Tensor, characters: LoraCharacters) -> DrawnClip:

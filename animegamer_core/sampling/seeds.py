@@ -5,13 +5,13 @@ choice that the first seed made, where unrelated noise often makes the same one 
 """
 
 _NOISE_SEED_COUNT = 2**32  # torch's CPU generator reads only the lowest 32 bits of a seed.
-# A browser holds no larger number exactly, and ComfyUI's random seeds stay far below it.
-_MAX_SEED = 2**53 - 1
+# Opposite seeds count down from here. They have 11 digits, the most that a spreadsheet shows whole.
+_OPPOSITE_OF_ZERO = 9 * _NOISE_SEED_COUNT - 1
 
 
 def is_opposite_seed(seed: int) -> bool:
-    return 0 <= _MAX_SEED - seed < _NOISE_SEED_COUNT
+    return 0 <= _OPPOSITE_OF_ZERO - seed < _NOISE_SEED_COUNT
 
 
 def opposite_seed(seed: int) -> int:
-    return _MAX_SEED - (seed if is_opposite_seed(seed) else seed % _NOISE_SEED_COUNT)
+    return _OPPOSITE_OF_ZERO - (seed if is_opposite_seed(seed) else seed % _NOISE_SEED_COUNT)

@@ -24,10 +24,11 @@ Seed = Annotated[int, Field(ge=0, lt=2**64)]
 class TakeSettings:
     seed: Seed | None  # None for a take that was recorded outside a loop
     quality: str = ""
+    fast_lora: str = ""  # the hash of the LoRA that drew it, if its quality is 'fast'
 
     @classmethod
     def of(cls, take: Take) -> "TakeSettings":
-        return cls(take.seed, take.quality)
+        return cls(take.seed, take.quality, take.fast_lora)
 
 
 @dataclass(frozen=True, kw_only=True)

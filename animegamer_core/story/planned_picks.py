@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from .picks import Pick, TakeSettings, pick_of, picks_of, shot_key
-from .reuse import PlannedTurn
+from .reuse import PlannedTurn, RunRequest
 from .run import Run
 
 
@@ -19,16 +19,16 @@ def planned_picks(run: Run) -> list[Pick]:
             if planned.take_index is not None:
                 picked_files.add(turn.takes[planned.take_index].file)
         if planned.needs_drawing:
-            picks.append(_pick_to_draw(planned, saved_pick, run.request.renderer.quality))
+            picks.append(_pick_to_draw(planned, saved_pick, run.request))
         elif saved_pick:
             picks.append(saved_pick)
     return picks
 
 
-def _pick_to_draw(planned: PlannedTurn, first_pick: Pick | None, loop_quality: str) -> Pick:
+def _pick_to_draw(planned: PlannedTurn, first_pick: Pick | None, request: RunRequest) -> Pick:
     """`first_pick` describes the first take of the turn, if that is saved already."""
     shot_id, instruction_hash = shot_key(planned.shot)
-    take = TakeSettings(planned.take_seed, planned.quality)
+    take = TakeSettings(planned.take_seed, planned.quality, request.fast_lora_for(planned.quality))
     first_pick = first_pick or Pick(
         shot_id=shot_id,
         instruction_hash=instruction_hash,
@@ -41,6 +41,6 @@ def _pick_to_draw(planned: PlannedTurn, first_pick: Pick | None, loop_quality: s
         first_pick,
         take=take,
         first_take=None if first_pick.take == take else first_pick.take,
-        loop_quality=loop_quality,
+        loop_quality=request.renderer.quality,
         mismatch="settings" if planned.renderer_changed_since_lock else "",
     )

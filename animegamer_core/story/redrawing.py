@@ -39,9 +39,10 @@ class WorkflowPickPlanner:
         script: Script,
         quality: str,
         history_depends_on_take: bool,
-        can_draw_fast: bool,
+        fast_lora: str,
     ) -> None:
-        self._qualities = _QUALITIES | {FAST_QUALITY} if can_draw_fast else _QUALITIES
+        self._qualities = _QUALITIES | {FAST_QUALITY} if fast_lora else _QUALITIES
+        self._fast_lora = fast_lora
         self._store, self._script, self._quality = story.store, script, quality
         self._history_depends_on_take = history_depends_on_take
         earlier_shots = [turn.shot for turn in story.turns()] if story.picks else []
@@ -67,6 +68,7 @@ class WorkflowPickPlanner:
         if is_same_turn and pick.migrated:
             self._keys_in_own_story = TurnCacheKeys(pick.turn_id, pick.turn_id, pick.turn_id)
         is_same_take = is_same_turn and quality == pick.take.quality
+        is_same_take &= pick.take.fast_lora in ("", self._fast_lora)
         mismatch = pick.mismatch or ("" if is_same_take else "settings")
         first_take = self._first_take(pick) if is_same_turn else None
         return Redraw(pick.take.seed, quality, mismatch, first_take)

@@ -10,6 +10,7 @@ from itertools import chain, count
 from typing import Literal, Protocol, runtime_checkable
 
 from ..files import digest
+from ..sampling.qualities import FAST_QUALITY
 from ..sampling.seeds import opposite_seed
 from ..script.ids import derived_seed, shot_seed, with_ids
 from ..script.shot import Script, Shot
@@ -99,6 +100,9 @@ class RunRequest:
     def fast_lora(self) -> str:
         return self.renderer.fast_lora if isinstance(self.renderer, WorldRenderer) else ""
 
+    def fast_lora_for(self, quality: str) -> str:
+        return self.fast_lora if quality == FAST_QUALITY else ""
+
 
 @dataclass(frozen=True, kw_only=True)
 class PlannedTurn:
@@ -157,7 +161,7 @@ class _Planner:
             request.script,
             self._renderer.quality,
             self._renderer.history_depends_on_take,
-            can_draw_fast=bool(request.fast_lora),
+            request.fast_lora,
         )
 
     def plan_next(self, index: int) -> PlannedTurn:
@@ -318,14 +322,18 @@ class _Planner:
             take = turn.takes[index]
             is_hand_recorded = take.seed is None and not is_final
             is_requested = (take.seed, take.quality) == (planned.take_seed, planned.quality)
-            is_eligible = planned.locked or not (take.departs_from_keys or self._is_stale(take))
+            is_eligible = planned.locked or not (
+                take.departs_from_keys or self._is_stale(take, turn)
+            )
             if (is_hand_recorded or is_requested) and is_eligible and self._store.is_intact(take):
                 return index
         return None
 
-    def _is_stale(self, take: Take) -> bool:
-        """Whether a fast take was drawn with a LoRA that another has since replaced."""
-        return len({take.fast_lora, self._request.fast_lora} - {""}) > 1
+    def _is_stale(self, take: Take, turn: Turn) -> bool:
+        """Whether a fast take's LoRA has been replaced, and it wasn't picked over the new one's."""
+        fast_lora = self._request.fast_lora
+        is_preferred = take == turn.take and any(each.fast_lora == fast_lora for each in turn.takes)
+        return bool(fast_lora) and take.fast_lora not in ("", fast_lora) and not is_preferred
 
     def _adopt_format_1(self, index: int, cache_keys: TurnCacheKeys) -> None:
         """Gives these keys to the turn of format 1 that this renderer drew for the shot, if any."""

@@ -3,21 +3,26 @@
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
+from numpy.typing import NDArray
 from pydantic import AfterValidator, Field
 
 from ..errors import AnimeGamerError, quoted
-from ..files import fingerprint
+from ..files import digest, fingerprint
 from ..sampling.schedule import TIMESTEP_COUNT
 from .lora.character import LoraCharacter
 from .lora.reading import read_lora
 from .model_metadata import ModelMetadataFormat
+from .part_names import DENOISER
+from .tensor_files import open_tensors, shard_paths
 from .world import World
 
 FAST_FORMAT_VERSION = 1
 FAST_FILE = "fast.safetensors"  # A world draws its fast quality with this file in its folder.
 MAX_FAST_STEPS = 4
+STARTS_KEY = "starts"
+_REMAKE_ADVICE = "Remove it, and make one with 'animegamer train fast'."
 
 
 def _falling(timesteps: tuple[int, ...]) -> tuple[int, ...]:
@@ -30,7 +35,7 @@ def _falling(timesteps: tuple[int, ...]) -> tuple[int, ...]:
 class FastMetadata:
     format: int = FAST_FORMAT_VERSION
     world: str  # the name of the world that was distilled
-    shot_space: str  # a hash that is the same for worlds whose shot representations agree
+    denoiser: str  # a hash of that world's denoiser
     timesteps: Annotated[
         tuple[Annotated[int, Field(ge=0, lt=TIMESTEP_COUNT)], ...],
         Field(min_length=1, max_length=MAX_FAST_STEPS),
@@ -40,7 +45,13 @@ class FastMetadata:
     run: str = ""  # a hash of the instructions and settings of the training run
 
 
-FAST_METADATA_FORMAT = ModelMetadataFormat("fast", "fast LoRA", FastMetadata, FAST_FORMAT_VERSION)
+class _FastMetadataFormat(ModelMetadataFormat[FastMetadata]):
+    @property
+    def fix(self) -> str:
+        return _REMAKE_ADVICE
+
+
+FAST_METADATA_FORMAT = _FastMetadataFormat("fast", "fast LoRA", FastMetadata, FAST_FORMAT_VERSION)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +63,10 @@ class FastLora:
     @classmethod
     def open(cls, path: Path, world: World) -> "FastLora":
         metadata = FAST_METADATA_FORMAT.read_metadata(path)
-        if metadata.shot_space != world.spec.shot_space:
+        if metadata.denoiser != denoiser_fingerprint(world):
             raise AnimeGamerError(
-                f"{path} was made for another world, {quoted(metadata.world)}, and means nothing "
-                f"to {quoted(world.spec.name)}. Remove it, and make one with "
-                "'animegamer train fast'."
+                f"{path} was made for another world's denoiser, that of {quoted(metadata.world)}. "
+                f"{_REMAKE_ADVICE}"
             )
         return cls(path, world, metadata)
 
@@ -64,6 +74,19 @@ class FastLora:
     def style(self) -> LoraCharacter:
         """The weights, which a runtime adds after those of the shot's characters."""
         return LoraCharacter("fast", read_lora(self.path, {}, self.world), always=True)
+
+    @cached_property
+    def starts(self) -> NDArray[Any] | None:
+        """The learnt latents that sampling starts from, if it doesn't start from noise."""
+        if not (stored := open_tensors(self.path, _REMAKE_ADVICE).get(STARTS_KEY)):
+            return None
+        if not stored.size or stored.shape[1:] != (2, *self.world.spec.latent.dims):
+            raise AnimeGamerError(f"The starts in {self.path} are misshapen. {_REMAKE_ADVICE}")
+        return stored.read()
+
+
+def denoiser_fingerprint(world: World) -> str:
+    return digest([fingerprint(path) for path in shard_paths(world.folder, DENOISER)])
 
 
 def fast_fingerprint(world_folder: Path) -> str:

@@ -33,7 +33,7 @@ class ModelMetadataFormat(Generic[Metadata]):
         if not path.is_file():
             raise AnimeGamerError(f"There is no file {path}. {self.fix}")
         if not (metadata_json := read_metadata(path, self.fix).get(self._metadata_key)):
-            raise AnimeGamerError(f"{path.name} is not a {self.display_name}. {self.fix}")
+            raise AnimeGamerError(f"{path} is not a {self.display_name}. {self.fix}")
         return parse_metadata(
             metadata_json, self.metadata_type, self.newest_version, path, self.fix
         )
@@ -52,5 +52,5 @@ class ModelMetadataFormat(Generic[Metadata]):
             )
         if path.exists() and getattr(self.read_metadata(path), "run", None) != run_id:
             raise AnimeGamerError(
-                f"{path} holds another {self.display_name}. Choose a new name, or delete it."
+                f"{path} holds another {self.display_name}. Give --out a new name, or delete it."
             )

@@ -38,7 +38,7 @@ def count_work() -> Iterator[tuple[str, str]]:
 
     def tflop(step_index: int) -> float:
         with FlopCounterMode(display=False) as counter:
-            phase.trajectory_loss(1, step_index).backward()
+            phase.step_loss(1, step_index).backward()
         return counter.get_total_flops() / 1e12
 
     example, budget = fmean(map(tflop, range(len(recipe.timesteps)))), recipe.budget

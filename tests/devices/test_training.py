@@ -89,7 +89,7 @@ def test_a_control_model_trains(command, tmp_path):
 
 @pytest.mark.parametrize("kind", ["mps", "cuda"])
 def test_a_world_is_distilled(starter, tiny_world, command, tmp_path, kind):
-    """The starter trains with the correction loss, and a guided world with the trajectory loss."""
+    """The starter also learns its starts, and the other world has a guided teacher."""
     world = starter if kind == "mps" else tiny_world
     options = "--out", tmp_path / "fast.safetensors", "--steps", 2, "--batch", 1
     with pretend_accelerator(kind) as accelerator:

@@ -39,6 +39,8 @@ def test_a_folder_of_clips_trains_a_model_and_a_sampler(command, generator, tmp_
     moving = "motion", "walk", "--to", tmp_path / "walk.bvh", "--sampler", sampler
     assert command(*moving, "--model", model)["credit"] == ""
     assert "trained for another model" in command(*moving)
-    assert "Choose a new name" in command("train", "motion", folder, "--out", model, "--steps", 2)
+    assert "Give --out a new name" in command(
+        "train", "motion", folder, "--out", model, "--steps", 2
+    )
     (folder / "run_sad_01.BVH").write_text("HIERARCHY\nROOT")
     assert "run_sad_01.BVH: Line 2" in command("train", "motion", folder, "--out", model)

@@ -14,12 +14,12 @@ class DistillationRecipe:
     teacher_step_count: int  # how many of the teacher's steps each fast step stands for
     rank: int
     budget: TrainingBudget
-    corrects_blends: bool = False  # If so, the correction loss replaces the trajectory loss.
+    start_pair_count: int = 0  # how many pairs of starts it learns; with none it starts from noise
 
 
 # A pixel-art world has few possible scenes, so its first step only has to choose one. The second
 # is shown no noise, because noise would blur which of two scenes the first had leant towards.
-_PIXEL_ART = DistillationRecipe((759, 579), 0.0, 4, 32, TrainingBudget(1000, 6, 1e-3), True)
+_PIXEL_ART = DistillationRecipe((759, 579), 0.0, 4, 16, TrainingBudget(500, 6, 6e-4), 16)
 _VIDEO = DistillationRecipe((999, 856, 665, 399), 1.0, 6, 64, TrainingBudget(4000, 2, 1e-4))
 
 

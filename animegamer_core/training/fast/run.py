@@ -13,7 +13,13 @@ from ...files import digest
 from ...play.local import LocalRuntime
 from ...progress import Progress
 from ...script.instruction import Instruction
-from ...weights.fast import FAST_METADATA_FORMAT, FastLora, FastMetadata
+from ...weights.fast import (
+    FAST_METADATA_FORMAT,
+    STARTS_KEY,
+    FastLora,
+    FastMetadata,
+    denoiser_fingerprint,
+)
 from ...weights.lora.updates import tensors_to_save
 from ...weights.parts import DENOISER, PROJECTION
 from ...weights.tensors import load_tensors, save_tensors
@@ -69,6 +75,8 @@ def distil(
     phase = DistillationPhase(frozen_denoiser(job.world, device), spec, job.recipe, shots)
     if job.base:
         phase.start_from(job.base.style.updates(DENOISER), job.base.path.name)
+        if job.base.starts is not None:
+            phase.starts = torch.tensor(job.base.starts).to(phase.starts)
     checkpoint = Checkpoint(job.work_folder / job.id / "fast.safetensors")
 
     def report(step: int, _losses: object) -> None:
@@ -78,12 +86,14 @@ def distil(
     if accelerator.is_main_process and not job.out_path.exists():
         metadata = FastMetadata(
             world=spec.name,
-            shot_space=spec.shot_space,
+            denoiser=denoiser_fingerprint(job.world),
             timesteps=job.recipe.timesteps,
             noise_share=job.recipe.noise_share,
             run=job.id,
         )
         tensors = tensors_to_save({DENOISER.name: lora_updates(phase.trained_weights())})
+        if len(phase.starts):
+            tensors[STARTS_KEY] = phase.starts.half()
         save_tensors(job.out_path, tensors, FAST_METADATA_FORMAT.file_metadata(metadata))
     return checkpoint.final_loss
 
