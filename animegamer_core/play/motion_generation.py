@@ -217,7 +217,7 @@ class _WindowedGeneration:
 
         If a brief gesture may come at any time, some noise never settles on one, and it is lost.
         """
-        network, draws = self._generator.model.network, []
+        network, draws = self._generator.model.network, list[tuple[float, Tensor]]()
         denoise = motion_denoiser(network, condition, [self._seed], self._sampler.is_antithetic)
         for _ in range(_MAX_DRAW_COUNT):
             (window,) = network.unstandardised(

@@ -8,7 +8,8 @@ def reach(positions: Tensor) -> Tensor:
 
     Unlike a mean speed, this tells one brief gesture from standing and swaying.
     """
-    return (positions - positions.mean(-3, keepdim=True)).norm(dim=-1).amax((-2, -1))
+    distance: Tensor = (positions - positions.mean(-3, keepdim=True)).norm(dim=-1).amax((-2, -1))
+    return distance
 
 
 def sliding_reach(positions: Tensor, frame_count: int) -> Tensor:
@@ -25,4 +26,5 @@ def distance_to_other_takes(positions: Tensor) -> Tensor:
 
 def jitter(positions: Tensor) -> Tensor:
     """Returns the joints' mean jerk, in distance per frame cubed, which shaking raises most."""
-    return positions.diff(n=3, dim=-3).norm(dim=-1).mean((-2, -1))
+    jerk: Tensor = positions.diff(n=3, dim=-3).norm(dim=-1).mean((-2, -1))
+    return jerk
