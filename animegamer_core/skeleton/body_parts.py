@@ -5,6 +5,7 @@ limb is two straight bones of about one length, however many twist bones divide 
 """
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..errors import AnimeGamerError, listed
-from .joint_names import SIDES, parse_joint_name
+from .joint_names import SIDES, JointName, parse_joint_name
 from .motion import Skeleton
 
 Limb = tuple[int, int, int]  # three joints, from the body outwards
@@ -30,6 +31,7 @@ _CROOKED_BONE_COST, _SKIPPED_JOINT_COST, _STIFF_JOINT_COST = 2.0, 0.1, 0.3
 _NO_CLAVICLE_COST = 0.7  # In a T-pose, a clavicle looks like the start of the upper arm.
 _MIN_BEND = math.radians(1)
 _MAX_JOINTS_IN_LIMB = 24
+_MAX_PREFIX_LENGTH = 100
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class BodyPartFinder:
     def __init__(self, skeleton: Skeleton, poses: Tensor) -> None:
         """`poses` holds the joints' positions in some frames: [frames, joints, 3]."""
         self._skeleton, self._poses = skeleton, poses
-        self._names = list(map(parse_joint_name, skeleton.names))
+        self._names = _parse_without_prefix(skeleton.names)
         self._bone_lengths = [math.hypot(*offset) for offset in skeleton.offsets]
         self._paths = list(map(skeleton.path_to, range(len(skeleton.names))))
         self._reaches = [0.0] * len(skeleton.names)  # from each joint's parent to its farthest end
@@ -178,3 +180,27 @@ class BodyPartFinder:
         best = int(costs.argmin())
         limb = joints[int(uppers[best])], joints[int(middles[best])], end
         return _LimbFit(float(costs[best]), limb) if costs[best].isfinite() else None
+
+
+def _parse_without_prefix(names: tuple[str, ...]) -> list[JointName]:
+    """Parses a rig's names without the character's name, which may hold a side or a part."""
+    prefix_counts = Counter(
+        name[:end]
+        for name in names
+        for end in range(1, min(len(name), _MAX_PREFIX_LENGTH))
+        if not (name[end - 1].isalpha() and name[end].islower())  # It would split a word.
+    )
+    parsed_names = list(map(parse_joint_name, names))
+    for prefix in sorted(prefix_counts, key=len):
+        if prefix_counts[prefix] <= len(names) / 2:
+            continue
+        if (meaning := parse_joint_name(prefix)).side or meaning.part:
+            rests = {
+                joint: parse_joint_name(name.removeprefix(prefix))
+                for joint, name in enumerate(names)
+                if name.startswith(prefix) and name != prefix
+            }
+            # A character's name is on the trunk and on both sides, unlike 'Hand_' on the fingers.
+            if {rest.side for rest in rests.values()} == {"", *SIDES}:
+                parsed_names = [rests.get(joint, name) for joint, name in enumerate(parsed_names)]
+    return parsed_names

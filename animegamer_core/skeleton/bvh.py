@@ -1,5 +1,6 @@
 """Reads and writes motions as BVH files, for Blender and motion capture tools."""
 
+import math
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -8,20 +9,27 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import functional as F
 
 from ..errors import AnimeGamerError, quoted
 from ..files import write_bytes
 from ..new_files import earlier_file_kept
-from ..script.text_files import read_text
+from ..script.text_files import check_size, decode_text, read_bytes
+from .anatomy import anatomy_in
 from .bvh_parser import BvhFile, BvhJoint, parse_bvh
 from .motion import Motion, Point3D, Skeleton
 
 MAX_BYTES = 50 * 10**6
 _EULER_ORDER = "ZXY"
 _MIN_TRAVEL = 1e-3  # of the longest bone; less is an exporter's rounding
-_CALIBRATION_SEARCH_FRAME_COUNT = 20
+_FBX_SIGNATURES = b"Kaydara FBX Binary", b"; FBX"
+_CALIBRATION_SEARCH_FRAME_COUNT, _MIN_STEP_COUNT = 20, 4
 # The jump from a calibration pose is faster than a body moves, and than the take that follows.
 _MIN_JUMP_RADII_PER_SECOND, _MIN_JUMP_TO_STEP = 10, 5
+# At a low frame rate the jump is no longer, and the take's own steps come nearer to it.
+_MIN_JUMP_FPS, _MIN_FIRST_JUMP_TO_STEP = 30, 2
+_MAX_REST_ERROR = 0.02  # in a rotation matrix, which is about a degree
+_MAX_STRAIGHT_BEND, _MIN_ARM_SPREAD = math.radians(30), math.radians(30)
 
 
 def read_bvh(path: Path) -> Motion:
@@ -30,7 +38,7 @@ def read_bvh(path: Path) -> Motion:
 
 def read_bvh_with_remarks(path: Path) -> tuple[Motion, list[str]]:
     """Returns the motion, and what its user should know of how the file was read."""
-    text = read_text(path, MAX_BYTES).text
+    text = _read_bvh_text(path)
     try:
         motion = _to_motion(bvh := parse_bvh(text))
     except AnimeGamerError as error:
@@ -38,7 +46,11 @@ def read_bvh_with_remarks(path: Path) -> tuple[Motion, list[str]]:
             f"{path.name}: {error} Correct the file, or export it again."
         ) from error
     remarks = []
-    if len(motion) != bvh.declared_frame_count:
+    if bvh.has_cut_last_row:
+        remarks.append(
+            f"The last row is cut short, so it was left out. The take ends at frame {len(motion)}."
+        )
+    if len(motion) + bvh.has_cut_last_row != bvh.declared_frame_count:
         remarks.append(
             f"The header says {bvh.declared_frame_count} frames, but the file has {len(motion)}. "
             "All of them were read."
@@ -79,6 +91,20 @@ def write_bvh(path: Path, motion: Motion) -> None:
         if not notice_path.is_file() or notice_path.read_bytes() != notice.encode():
             with earlier_file_kept(notice_path):
                 write_bytes(notice_path, notice.encode())
+
+
+def _read_bvh_text(path: Path) -> str:
+    data = read_bytes(path, MAX_BYTES)
+    advice = "Open it in Blender or in the tool that made it, and export it as BVH."
+    if data.startswith(_FBX_SIGNATURES):
+        raise AnimeGamerError(f"{path.name} is an FBX file, not a BVH file. {advice}")
+    check_size(data, path.name, MAX_BYTES)
+    if data.startswith(b"HIERARCHY"):  # A write that was cut short may leave zeros at the end.
+        data = data.rstrip(b"\0")
+    try:
+        return decode_text(data, path.name, MAX_BYTES).text
+    except AnimeGamerError as error:  # Its advice, to save the file as text, can't help here.
+        raise AnimeGamerError(f"{path.name} is a binary file, not a BVH file. {advice}") from error
 
 
 def _to_motion(bvh: BvhFile) -> Motion:
@@ -158,15 +184,43 @@ def _hips_are_real_root(joints: list[BvhJoint], positions: NDArray[np.float64]) 
 
 def _calibration_frame_count(motion: Motion) -> int:
     """Counts the frames in which the body jumps from the T-pose that many tools put first."""
-    positions = motion[:_CALIBRATION_SEARCH_FRAME_COUNT].positions()
-    steps = positions.diff(dim=0).norm(dim=-1).amax(1)
-    if len(steps) < _CALIBRATION_SEARCH_FRAME_COUNT // 2:
+    start = motion[:_CALIBRATION_SEARCH_FRAME_COUNT]
+    if len(start) <= _MIN_STEP_COUNT:
         return 0
-    radius = (positions[-1] - positions[-1].mean(0)).norm(dim=-1).max()
-    is_jump = (steps * motion.fps > _MIN_JUMP_RADII_PER_SECOND * radius) & (
-        steps > _MIN_JUMP_TO_STEP * steps.median()
-    )
+    positions = start.positions()
+    poses = positions - positions.mean(1, keepdim=True)
+    steps, pose_steps = (each.diff(dim=0).norm(dim=-1).amax(1) for each in (positions, poses))
+    radius = poses[-1].norm(dim=-1).max()
+    min_jump = _MIN_JUMP_RADII_PER_SECOND * radius / max(motion.fps, _MIN_JUMP_FPS)
+    is_jump = (steps > min_jump) & (steps > _MIN_JUMP_TO_STEP * steps.median())
+    is_jump[0] |= pose_steps[0] > min_jump.maximum(_MIN_FIRST_JUMP_TO_STEP * pose_steps.median())
+    # A punch is as sudden as that jump, so the pose itself must be one for calibration.
+    if not (is_jump[0] and _starts_in_calibration_pose(start)):
+        return 0
     return int(is_jump.cumprod(0).sum())
+
+
+def _starts_in_calibration_pose(motion: Motion) -> bool:
+    """Tells whether the first pose is the rig's rest pose, a T-pose or an A-pose."""
+    is_at_rest = (motion.rotations[0, 1:] - torch.eye(3)).abs() < _MAX_REST_ERROR
+    if is_at_rest.all():
+        return True
+    motion = motion.with_tips_as_joints()
+    try:
+        anatomy = anatomy_in(motion)
+    except AnimeGamerError:  # Only a human figure has a T-pose.
+        return False
+    limbs = motion[:1].positions()[0, torch.tensor([*anatomy.arms, *anatomy.legs])]
+    upper_bones, lower_bones = limbs.diff(dim=1).unbind(1)
+    left_arm, right_arm, left_leg, right_leg = F.normalize(limbs[:, 2] - limbs[:, 0], dim=-1)
+    left = F.normalize(limbs[0, 0] - limbs[1, 0], dim=-1)
+    min_cosine = math.cos(_MAX_STRAIGHT_BEND)
+    return bool(
+        F.cosine_similarity(upper_bones, lower_bones).min() > min_cosine
+        and left_leg @ right_leg > min_cosine
+        and (left_arm @ left).minimum(-right_arm @ left) > math.sin(_MIN_ARM_SPREAD)
+        and (left_arm - 2 * (left_arm @ left) * left) @ right_arm > min_cosine  # They mirror.
+    )
 
 
 def _positions_by_joint(motion: Motion) -> dict[int, Tensor]:

@@ -15,6 +15,7 @@ _MAX_MAGNITUDE = 1e9
 _CHANNEL_PATTERN = re.compile(r"[XYZ](position|rotation|scale)")
 # Exporters miscount by a frame or two, and people trim a take without correcting its header.
 _MAX_MISSING_FRAMES, _MAX_MISSING_SHARE = 2, 0.1
+_POSE_FRAME_SECONDS = 1 / 30
 
 # The keywords that may follow each keyword of the header.
 _NEXT_KEYWORDS = {
@@ -47,6 +48,7 @@ class BvhFile:
     declared_frame_count: int = 0
     frame_seconds: float = 0.0
     frames: list[list[float]] = field(default_factory=list)  # every joint's channels, in order
+    has_cut_last_row: bool = False  # That row is not among the frames.
 
 
 def parse_bvh(text: str) -> BvhFile:
@@ -60,7 +62,15 @@ def parse_bvh(text: str) -> BvhFile:
             f"Line {line_number}: there are over {max_frames:,} frames, which is the most for "
             f"{len(bvh.joints)} joints."
         )
-    for line_number, statement in frame_lines:
+    if len(frame_lines) > 1:  # The cut may leave a number's sign with no digits.
+        bvh.has_cut_last_row = len(frame_lines[-1][1].rstrip("+-.,").split()) < channel_count
+    if frame_lines and not 1e-3 <= bvh.frame_seconds <= 1:
+        if len(frame_lines) > 1:
+            raise AnimeGamerError(
+                f"Line {line_number}: a frame lasts {bvh.frame_seconds:g} seconds, not 0.001 to 1."
+            )
+        bvh.frame_seconds = _POSE_FRAME_SECONDS  # A single pose has no rate to get wrong.
+    for line_number, statement in frame_lines[: -1 if bvh.has_cut_last_row else None]:
         with on_line(line_number):
             bvh.frames.append(_parse_numbers(statement, channel_count))
     count, declared_count = len(bvh.frames), bvh.declared_frame_count
@@ -125,10 +135,6 @@ def _parse_header(statements: Iterator[tuple[int, str]], bvh: BvhFile) -> int:
                 bvh.declared_frame_count = int(value)
             elif keyword == "Frame Time:":
                 (bvh.frame_seconds,) = _parse_numbers(value, 1)
-                if not 1e-3 <= bvh.frame_seconds <= 1:
-                    raise AnimeGamerError(
-                        f"a frame lasts {bvh.frame_seconds:g} seconds, not 0.001 to 1."
-                    )
                 break
     return line_number
 

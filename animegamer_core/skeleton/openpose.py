@@ -31,6 +31,8 @@ _FACE_POINT_INDICES = [0, 14, 15, 16, 17]
 _CAMERA_DISTANCE, _VIEW_HEIGHT = 6.0, 2.4  # in metres
 _NEAR_PLANE = 0.3
 _WIDTH_MARGIN, _HEIGHT_MARGIN = 1.1, 1.02
+_MAX_JUMP_HEIGHT = 0.75  # in metres; feet that rise or drop further have left the floor behind
+_HEIGHT_SMOOTHING_SECONDS, _MAX_HEIGHT_LAG = 1.0, 0.15  # The lag is in metres.
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,10 @@ def keypoints(motion: Motion, camera: Camera) -> Tensor:
     target = pelvis.clone() if camera.follows else pelvis.mean(0, keepdim=True)
     heights = joint_positions[:, anatomy.main_joints, 1]
     low, high = heights.aminmax()
-    target[..., 1] = (low + 1).clamp((low + high) / 2, high)
+    if camera.follows and heights.amin(1).max() - low > _MAX_JUMP_HEIGHT:
+        target[:, 0, 1] = _followed_heights(heights, motion.fps)
+    else:
+        target[..., 1] = (low + 1).clamp((low + high) / 2, high)
     heading = _first_heading(anatomy, joint_positions, chest, is_lying)
     cos, sin = math.cos(math.radians(camera.tilt)), math.sin(math.radians(camera.tilt))
     tilt = torch.tensor([[1, 0, 0], [0, cos, -sin], [0, sin, cos]])
@@ -128,6 +133,16 @@ def as_openpose(points: Tensor, camera: Camera) -> list[dict[str, object]]:
         {**canvas, "people": [{"pose_keypoints_2d": pose.flatten().tolist(), **empty_keypoints}]}
         for pose in points
     ]
+
+
+def _followed_heights(joint_heights: Tensor, fps: float) -> Tensor:
+    """Returns the camera's height in each frame of a take that climbs or falls."""
+    middles = (joint_heights.amin(1) + joint_heights.amax(1)) / 2
+    # The camera doesn't bob with each step, but a fast fall must not outrun it.
+    radius = round(_HEIGHT_SMOOTHING_SECONDS * fps / 2)
+    padded = F.pad(middles[None], (radius, radius), mode="replicate")
+    smoothed = F.avg_pool1d(padded, 2 * radius + 1, stride=1)[0]
+    return middles + _MAX_HEIGHT_LAG * ((smoothed - middles) / _MAX_HEIGHT_LAG).tanh()
 
 
 def _first_heading(anatomy: Anatomy, positions: Tensor, chest: Tensor, is_lying: Tensor) -> Tensor:

@@ -101,7 +101,7 @@ def test_a_file_as_tools_really_save_it_reads_like_a_clean_one(path, saved):
         ("170", "nan", "Line 25: something on it is not a number"),
         ("\t}\n}", "\t}", "Line 20: 'MOTION' stands where"),
         ("Frames: 2", "Frames: 30", "Line 25: it is cut short, after 2 of 30 frames"),
-        (" 170 0 0 0\n", " 17", "Line 25: there are 9 numbers"),
+        (" 60 0 0 0\n", " 6\n", "Line 24: there are 9 numbers"),
         ("MOTION", "ROOT Other", "Line 21: a second skeleton"),
         ("3 Zrotation", "3 Wrotation", "Line 9: 'Wrotation' is not a channel"),
         ("3 Zrotation", "3 Zscale", "the joint 'Arm' has a scale other than 1"),
