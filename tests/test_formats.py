@@ -12,6 +12,7 @@ from animegamer_core.story.story import Story
 from animegamer_core.training.dataset import Dataset
 from animegamer_core.weights.control import ControlModel
 from animegamer_core.weights.control_network import control_network
+from animegamer_core.weights.fast import FastLora
 from animegamer_core.weights.lora.character import HomeWorld
 from animegamer_core.weights.lora.character_file import load_character
 from animegamer_core.weights.motion import MotionModel
@@ -128,6 +129,13 @@ def test_a_motion_model_and_a_sampler_of_format_2_load():
     sampler = load_policy(FIXTURES / "sampler-2.safetensors", mover.model.metadata.run)
     assert (mover.model.metadata.min_reach, sampler.is_antithetic) == ({"walk": 0.1}, True)
     assert mover.generate(MotionRequest("walk", 1), 0, sampler).positions().shape == (30, 14, 3)
+
+
+def test_a_fast_lora_of_format_1_loads_whole():
+    fast_lora = FastLora.open(FIXTURES / "fast-1.safetensors", World.open(FIXTURES / "world-1"))
+    assert (fast_lora.metadata.timesteps, fast_lora.metadata.noise_share) == ((759, 579), 0)
+    assert fast_lora.style.lora.unmatched_names == ("starts",)
+    assert fast_lora.starts.shape == (1, 2, *fast_lora.world.spec.latent.dims)
 
 
 def test_a_dataset_of_format_1_opens_whole(starter):

@@ -62,8 +62,8 @@ def read_lora(path: Path, metadata: Mapping[str, str], world: World) -> LoraWeig
         raise _wrong_width_error(path.name, wrong_shapes, world.spec)
     if not updates:
         raise AnimeGamerError(
-            f"0 of the {key_count} keys in {path.name} match the world {quoted(world.spec.name)}. It has "
-            f"{listed(map(quoted, unmatched_names), 2)}. {_ERROR_ADVICE}"
+            f"0 of the {key_count} keys in {path.name} match the world {quoted(world.spec.name)}. "
+            f"It has {listed(map(quoted, unmatched_names), 2)}. {_ERROR_ADVICE}"
         )
     lora_fingerprint = digest(fingerprint(path), asdict(scaling))
     return LoraWeights(
