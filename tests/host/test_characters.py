@@ -35,21 +35,24 @@ def who(frames):
     return [figure.member.name for figure in judge_group(frames, CAST | LORA_COSTUMES).figures]
 
 
-@pytest.mark.parametrize("quality", ["auto", "fast"])
-def test_the_host_draws_a_cast_as_the_command_line_does(host, name, command, tmp_path, quality):
+def test_the_host_draws_a_cast_as_the_command_line_does(host, name, command, tmp_path):
     lines = [HAZEL, WAVE, "Pip eats and Hazel waves", "Pip waves in the harbour"]
-    result = host.run(with_cast(loop(name, lines, quality=quality), "Hazel", "Pip", "harbour"))
-    clips = [read_video(host.clip(turn["clip"])) for turn in result.story["turns"]]
-    assert list(map(who, clips)) == [["Hazel"], ["Mira"], ["Pip", "Hazel"], ["Pip"]]
-    headline, matched, scale = result.shown("Pip", "animegamer_notes")[0]["lines"]
+    (script := tmp_path / "script.txt").write_text("\n".join(lines))
+    cast = "--character", "Hazel", "--character", "Pip", "--place", "harbour"
+    results = {
+        quality: host.run(with_cast(loop(name, lines, quality=quality), "Hazel", "Pip", "harbour"))
+        for quality in ("auto", "fast")
+    }
+    headline, matched, scale = results["auto"].shown("Pip", "animegamer_notes")[0]["lines"]
     assert (headline, scale) == ("Pip: turns that name them", "Scale 1")
     assert matched.split()[0] == matched.split()[2] != "0"
 
-    (tmp_path / "script.txt").write_text("\n".join(lines))
-    cast = "--character", "Hazel", "--character", "Pip", "--place", "harbour", "--quality", quality
-    played = command("play", tmp_path / "script.txt", "--story", tmp_path / "story", *cast)
-    for turn, clip in zip(played["turns"], clips, strict=True):
-        np.testing.assert_array_equal(read_video(tmp_path / turn["video"]), clip)
+    for quality, result in results.items():
+        clips = [read_video(host.clip(turn["clip"])) for turn in result.story["turns"]]
+        assert list(map(who, clips)) == [["Hazel"], ["Mira"], ["Pip", "Hazel"], ["Pip"]]
+        played = command("play", script, "--story", tmp_path / "story", "--quality", quality, *cast)
+        for turn, clip in zip(played["turns"], clips, strict=True):
+            np.testing.assert_array_equal(read_video(tmp_path / turn["video"]), clip)
 
 
 def test_a_lora_applies_once_comes_off_exactly_and_never_reloads_the_world(host, name, tiny_world):
