@@ -65,7 +65,7 @@ def _nearest_start(starts: Tensor, noise: Tensor) -> Tensor:
 def _reference_noise(timestep: int, noise_source: NoiseSource) -> Tensor:
     """Returns the noise that the reference sampler has gathered by `timestep`, at unit variance.
 
-    Starting from it makes a fast take lean towards the reference take of the same seed.
+    A take that starts from this noise leans towards the reference take of the same seed.
     """
     steps = reference_schedule(REFERENCE_STEP_COUNT, guidance=0)
     step = min(steps, key=lambda step: abs(step.timestep - timestep))

@@ -67,11 +67,12 @@ def test_a_lora_applies_once_comes_off_exactly_and_never_reloads_the_world(host,
     saved(host.base / "models/loras/人物/zed.safetensors", as_kohya(pairs))
     zed, file = WAVE.replace("Mira", "Zed"), "人物\\zed.safetensors"
     before = host.recorded_frames(one_turn(name, zed, "once"))
-    # Only the networks in memory can answer now. The names of the files stay for its fingerprint.
+    # The weights on disk become zeros, so only the networks in memory can draw that clip again.
     for shard in copy.glob("*.safetensors"):
-        stat = shard.stat()
+        stat, content = shard.stat(), shard.read_bytes()
+        header = content[: 8 + int.from_bytes(content[:8], "little")]
         shard.unlink()
-        shard.write_bytes(bytes(stat.st_size))
+        shard.write_bytes(header.ljust(stat.st_size, b"\0"))
         os.utime(shard, ns=(stat.st_atime_ns, stat.st_mtime_ns))
 
     def frames(text, called):
