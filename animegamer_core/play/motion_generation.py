@@ -24,7 +24,7 @@ from ..skeleton.features import (
 )
 from ..skeleton.foot_planting import with_feet_planted
 from ..skeleton.motion import Motion, from_6d, rotation_about_y, to_6d
-from ..skeleton.movement import reach, sliding_reach
+from ..skeleton.movement import peak_frame, reach
 from ..skeleton.retargeting import retargeted
 from ..story.stats import DEFAULT_MOTION_LEVEL
 from ..weights.motion import MotionModel
@@ -42,7 +42,6 @@ TEMPO_BY_MOTION_LEVEL = (0.7, 0.85, 1.0, 1.2, 1.45)
 _OVERLAP_FRAME_COUNT = 3  # Windows overlap, so that each knows how the body was moving.
 _MAX_TEMPO_FACTOR = 2
 _MAX_DRAW_COUNT = 6  # of a window that keeps standing still
-_MIN_SHARE_OF_REACH = 0.7  # A short motion is cut from where its window moves about this much.
 _BLEND_FRAME_COUNT = 10  # A difference from the starting pose fades out over these frames.
 
 
@@ -203,10 +202,9 @@ class _WindowedGeneration:
         used_frame_count = needed_frame_count + len(overlap) if len(overlap) else None
         window = self._draw_moving_window(condition, used_frame_count)
         if self._min_reach and not len(overlap) and needed_frame_count < len(window):
-            reaches = sliding_reach(self._positions(window), needed_frame_count)
-            self._first_new_frame = int(
-                (reaches >= _MIN_SHARE_OF_REACH * reaches.max()).nonzero()[0]
-            )
+            # A short motion is cut around the height of its gesture, and not from its wind-up.
+            start = peak_frame(self._positions(window)) - needed_frame_count * 2 // 3
+            self._first_new_frame = min(max(start, 0), len(window) - needed_frame_count)
         if len(overlap):  # The window is blended into the one before, so that there is no jolt.
             window = window[len(overlap) - 1 :]
             window = (window + _fade_out_weights(len(window)) * (overlap[-1] - window[0]))[1:]

@@ -17,6 +17,11 @@ def sliding_reach(positions: Tensor, frame_count: int) -> Tensor:
     return reach(positions.unfold(0, frame_count, 1).movedim(-1, 1))
 
 
+def peak_frame(positions: Tensor) -> int:
+    """Returns the frame of one motion whose pose is furthest from its usual pose."""
+    return int((positions - positions.median(0).values).norm(dim=-1).mean(-1).argmax())
+
+
 def distance_to_other_takes(positions: Tensor) -> Tensor:
     """Maps [prompts, takes, frames, joints, 3] to each take's mean joint distance from the rest."""
     distances = (positions[:, :, None] - positions[:, None]).norm(dim=-1).mean((-2, -1))

@@ -40,6 +40,14 @@ def test_a_short_take_is_not_only_the_wait_before_the_gesture(generator, action)
         assert reach_of(motion) > STANDING_REACH
 
 
+def test_a_short_bow_goes_as_low_as_a_long_one(generator):
+    short, long = (
+        generator.generate(MotionRequest("a happy bow", seconds), 0).positions()[..., 1].amax(1)
+        for seconds in (1, 4)
+    )
+    assert long.max() - short.min() > 0.9 * (long.max() - long.min())
+
+
 @pytest.fixture
 def draws(monkeypatch):
     """Freezes the first two windows that are drawn, and lists all of them."""
