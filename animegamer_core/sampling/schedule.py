@@ -21,7 +21,11 @@ class SamplingStep:
 
     @property
     def noise_level(self) -> float:
-        return math.sqrt(1 - self.signal**2)
+        return noise_level_of(self.signal)
+
+
+def noise_level_of(signal: float) -> float:
+    return math.sqrt(1 - signal**2)
 
 
 def shifted_signal() -> NDArray[np.float64]:

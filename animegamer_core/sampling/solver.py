@@ -8,7 +8,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
-from .schedule import SamplingStep
+from .schedule import SamplingStep, noise_level_of
 from .seeds import is_opposite_seed, opposite_seed
 
 # Maps noisy latents to an estimate of the clean ones.
@@ -26,7 +26,7 @@ def seeded_noise(shape: Sequence[int], seed: int, device: torch.device) -> Noise
 
 
 def clean_from_velocity(noisy_latents: Tensor, velocity: Tensor, step: SamplingStep) -> Tensor:
-    return step.trained_signal * noisy_latents - _noise_level(step.trained_signal) * velocity
+    return step.trained_signal * noisy_latents - noise_level_of(step.trained_signal) * velocity
 
 
 @dataclass(frozen=True)
@@ -128,9 +128,5 @@ def _midpoint_fraction(update: _SolverUpdate, start_log_snr: float, end_log_snr:
     )
 
 
-def _noise_level(signal: float) -> float:
-    return math.sqrt(1 - signal**2)
-
-
 def _log_snr(signal: float) -> float:
-    return math.log(signal / _noise_level(signal)) if signal else -math.inf
+    return math.log(signal / noise_level_of(signal)) if signal else -math.inf

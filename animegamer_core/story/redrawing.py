@@ -41,7 +41,6 @@ class WorkflowPickPlanner:
         history_depends_on_take: bool,
         fast_lora: str,
     ) -> None:
-        self._qualities = _QUALITIES | {FAST_QUALITY} if fast_lora else _QUALITIES
         self._fast_lora = fast_lora
         self._store, self._script, self._quality = story.store, script, quality
         self._history_depends_on_take = history_depends_on_take
@@ -89,7 +88,8 @@ class WorkflowPickPlanner:
         return replace(take, quality=self._quality_for(take, keeps_quality=True))
 
     def _quality_for(self, take: TakeSettings, keeps_quality: bool) -> str:
-        can_choose = self._qualities.issuperset((take.quality, self._quality))
+        qualities = _QUALITIES | {FAST_QUALITY} if self._fast_lora else _QUALITIES
+        can_choose = qualities.issuperset((take.quality, self._quality))
         return take.quality if keeps_quality and can_choose else self._quality
 
 
