@@ -18,6 +18,7 @@ from .external_llm import DirectorPrompt, DirectorReply
 from .host import consent, folders, live
 from .layouts import LayoutNode
 from .life import Autoplay, LifeRules
+from .live import LivePlay
 from .loop import replaced_files
 from .loops import LoopClose, LoopOpen
 from .motion import GenerateMotion, RenderPose
@@ -45,7 +46,7 @@ from .sheets import (
 )
 from .shot_conditioning import ShotConditioning
 from .start_frames import PickedStill, StartFrame
-from .steering import ApplyControl, KeyTrack, LivePlay, LoadControl
+from .steering import ApplyControl, KeyTrack, LoadControl
 from .stories import OpenStory, RecordTurn
 from .training import MakeDataset, MakePlaceDataset, TrainCharacter, TrainPlace
 from .turns import PredictTurn, UpdateStats

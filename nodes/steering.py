@@ -7,17 +7,15 @@ from ..animegamer_core.errors import AnimeGamerError, listed, quoted
 from ..animegamer_core.media.guides import GUIDES
 from ..animegamer_core.play.steering import Steering
 from ..animegamer_core.script.keys import KEYS, parse_keys, write_keys
-from ..animegamer_core.story.story import Story
 from ..animegamer_core.weights.control import ControlModel, bundled_control
-from .compat import ModelPatcher
-from .host import conditioning, folders, live, videos
+from .host import conditioning, folders, videos
 from .host.runtime import HostedWorld
-from .sockets import CONTROL, STEERING_CATEGORY, STORY, world_input
+from .sockets import CONTROL, STEERING_CATEGORY, world_input
 
 _CONTROLS_SUBFOLDER, _UNCHANGED_GUIDE_CHOICE = "controls", "as it is"
 
 
-def _require_bundled_control(hosted_world: HostedWorld) -> ControlModel:
+def require_bundled_control(hosted_world: HostedWorld) -> ControlModel:
     if not (control := bundled_control(hosted_world.world)):
         raise AnimeGamerError(
             f"The world {quoted(hosted_world.world.spec.name)} has no control model. Make one with "
@@ -59,7 +57,7 @@ class LoadControl(io.ComfyNode):
     def execute(cls, world: HostedWorld, file: str) -> io.NodeOutput:
         hosted_world = world
         if file == folders.BUNDLED_CONTROL_CHOICE:
-            return io.NodeOutput(_require_bundled_control(hosted_world))
+            return io.NodeOutput(require_bundled_control(hosted_world))
         return io.NodeOutput(
             ControlModel.open(
                 folders.model_file(_CONTROLS_SUBFOLDER, file), hosted_world.world.spec
@@ -166,55 +164,3 @@ class ApplyControl(io.ComfyNode):
             guide = GUIDES[guide_by](guide)
         steering = Steering(control, parse_keys(keys), event.strip(), guide, strength)
         return io.NodeOutput(conditioning.with_steering(positive, steering))
-
-
-class LivePlay(io.ComfyNode):
-    @classmethod
-    def define_schema(cls) -> io.Schema:
-        return io.Schema(
-            "AnimeGamerLivePlay",
-            "Live Play",
-            STEERING_CATEGORY,
-            description="Runs while you play by keyboard. The Play panel queues it by itself.",
-            is_output_node=True,
-            is_dev_only=True,
-            inputs=[
-                world_input(),
-                STORY.Input("story", tooltip="The story whose last turn is continued."),
-                io.String.Input(
-                    "player", tooltip="An id that tells this player's keys from another's."
-                ),
-                CONTROL.Input(
-                    "control",
-                    optional=True,
-                    tooltip="A control model to use in place of the world's own.",
-                ),
-                io.Model.Input(
-                    "model",
-                    optional=True,
-                    tooltip="A patched denoiser from World Models, to draw with.",
-                ),
-                io.Float.Input(
-                    "strength",
-                    default=1.0,
-                    min=0,
-                    max=2,
-                    optional=True,
-                    tooltip="How strongly the control model steers. 0 turns it off.",
-                ),
-            ],
-            outputs=[],
-        )
-
-    @classmethod
-    def execute(
-        cls,
-        world: HostedWorld,
-        story: Story,
-        player: str,
-        control: ControlModel | None = None,
-        model: ModelPatcher | None = None,
-        strength: float = 1.0,
-    ) -> io.NodeOutput:
-        live.play(world, model, story, control or _require_bundled_control(world), strength, player)
-        return io.NodeOutput()
