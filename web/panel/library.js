@@ -6,8 +6,8 @@ import { callRoute, stillUrl } from "../server.js";
 import { WorkflowGraph } from "../graph.js";
 import { EMPTY_TEXT_AND_FILE, fetchTemplate, openTab, openTemplate } from "./templates.js";
 
-const TEMPLATE_NAME = "AnimeGamer 6 - Storyboard desk";
-const LAYOUTS_TEMPLATE_NAME = "Board 1 Layouts";
+const TEMPLATE_NAME = "02 Play a story";
+const LAYOUTS_TEMPLATE_NAME = "01 Board your shot list";
 
 export async function showStoryLibrary(editor) {
   const stories = await callRoute("stories");

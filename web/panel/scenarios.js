@@ -5,7 +5,7 @@ import { unusedStoryName } from "../joining.js";
 import { callRoute } from "../server.js";
 import { fetchTemplate, openTab } from "./templates.js";
 
-const TEMPLATE_NAME = "AnimeGamer Play - The Star Lantern";
+const TEMPLATE_NAME = "11 Play a game";
 const SCENARIO_TYPE = "AnimeGamerScenario";
 const MAX_SCENARIO_BYTES = 1e6;
 const BUNDLED_SCENARIO = { story_name: "The Star Lantern", text: "" };

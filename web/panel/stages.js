@@ -8,14 +8,14 @@ import { openTemplate } from "./templates.js";
 const STAGE_LABELS = { layout: "Layouts", still: "Stills", clip: "Clips" };
 // Each stage's templates, with what tells them apart.
 const TEMPLATES = {
-  layout: [["Board 1 Layouts", "Needs no model."]],
+  layout: [["01 Board your shot list", "Needs no model."]],
   still: [
-    ["Board 2 Stills from tags", "SDXL or Illustrious, with your characters' LoRAs."],
-    ["Board 3 Stills from pictures", "FLUX.2 klein, with your characters' pictures."],
+    ["04 Draw stills with your LoRAs", "SDXL or Illustrious, with your characters' LoRAs."],
+    ["05 Draw stills from your pictures", "FLUX.2 klein, with your characters' pictures."],
   ],
   clip: [
-    ["Board 4 Clips from stills", "Wan 2.2 5B."],
-    ["Board 5 Clips with sound", "LTX 2.3."],
+    ["06 Animate your stills", "Wan 2.2 5B."],
+    ["07 Animate with speech and sound", "LTX 2.3."],
   ],
 };
 
@@ -113,7 +113,7 @@ async function chooseTemplate(stage) {
         checked: name === chosenName,
         onchange: () => (chosenName = name),
       }),
-      element("b", {}, name.replace(/^Board \d /, "")),
+      element("b", {}, name.replace(/^\d+ /, "")),
       element("small", {}, description),
     );
   const body = [
