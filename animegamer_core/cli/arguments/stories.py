@@ -28,13 +28,16 @@ def add_play_args(parser: ArgumentParser) -> None:
         "--story",
         type=Path,
         default=Path("stories/my story"),
-        help="the story's folder (default: %(default)s)",
+        help="the folder to save the story in (default: %(default)s)",
     )
     add(
         "--from",
         dest="at",
         default="start",
-        help="begin at start, latest, or a turn's number or id",
+        help=(
+            "where in the story to begin: 'start', 'latest', or after the turn with this number or "
+            "id (default: start)"
+        ),
     )
     add(
         "--layouts",
@@ -42,12 +45,41 @@ def add_play_args(parser: ArgumentParser) -> None:
         dest="module",
         const="play_layouts",
         default="play",
-        help="compose each shot from the sheets' pictures, or plain figures, with no world",
+        help=(
+            "draw each shot as a layout, from the pictures in --sheets or plain figures, without "
+            "any model"
+        ),
     )
-    add("--sheets", type=Path, metavar="FILE", help="sheets or a card, for --layouts or --director")
-    add("--retake", default="", metavar="TURNS", help="turns to draw again, such as '2,5-7'")
-    add("--final", default="", metavar="TURNS", help="turns to draw at reference quality")
-    add("--quality", choices=QUALITIES, default="auto", help="the sampling quality")
+    add(
+        "--sheets",
+        type=Path,
+        metavar="FILE",
+        help=(
+            "a JSON file that describes your cast, or a character card; it needs --layouts, "
+            "--director or --scenario"
+        ),
+    )
+    add(
+        "--retake",
+        default="",
+        metavar="TURNS",
+        help="the numbers of the turns to draw again, such as '2,5-7'",
+    )
+    add(
+        "--final",
+        default="",
+        metavar="TURNS",
+        help="the numbers of the turns to draw at the best quality, 'reference', such as '2,5-7'",
+    )
+    add(
+        "--quality",
+        choices=QUALITIES,
+        default="auto",
+        help=(
+            "how carefully to draw, from 'reference', the slowest, to 'fast' (default: auto, the "
+            "world's own choice)"
+        ),
+    )
     add_inference_args(parser)
     add_cast_args(parser)
     add_director_arg(parser)
@@ -57,37 +89,78 @@ def add_play_args(parser: ArgumentParser) -> None:
         type=int_range(1, 1000),
         default=0,
         metavar="TURNS",
-        help="extra turns that the director writes",
+        help="how many more turns the director makes up after the script ends",
     )
     add(
         "--scenario",
         metavar="FILE",
-        help="an opening, goals and endings: a file, or 'The Star Lantern' for the starter",
+        help=(
+            "a scenario file, which gives the story an opening, goals and endings; 'The Star "
+            "Lantern' is built in"
+        ),
     )
-    add("--rules", type=Path, metavar="FILE", help="your own stats, and events at their thresholds")
+    add(
+        "--rules",
+        type=Path,
+        metavar="FILE",
+        help="a text file of rules that add your own stats, and events that they set off",
+    )
     add(
         "--reading",
         choices=("last", "query"),
         default="last",
-        help="where the predictor's output is read",
+        help=(
+            "which of the predictor's outputs become the shot: 'last', as in Tencent's code, or "
+            "'query', as in its training (default: last)"
+        ),
     )
-    add("--flow-table", default="standard", help="the flow table: 'standard' or 'demo app'")
-    add("--timesteps", default="", help="your own sampling timesteps, such as '999,856,665,399'")
-    add("--guidance", type=float, default=0, help="the CFG scale; 1 is none (default: the world's)")
+    add(
+        "--flow-table",
+        default="standard",
+        help=(
+            "which of Tencent's tables turns a motion level into an amount of movement: 'standard' "
+            "or 'demo app' (default: standard)"
+        ),
+    )
+    add(
+        "--timesteps",
+        default="",
+        help="the noise levels to sample at, in place of the quality's, such as '999,856,665,399'",
+    )
+    add(
+        "--guidance",
+        type=float,
+        default=0,
+        help="the guidance (CFG) scale, where 1 turns it off (default: the world's own)",
+    )
 
 
 def add_check_args(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("script", type=Path, help="a text, CSV, workbook, Markdown, Fountain or Final Draft file")
+    add(
+        "script",
+        type=Path,
+        help="the shot list: a text, CSV, Excel, Markdown, Fountain or Final Draft file",
+    )
     add_world_arg(parser)
     add_cast_args(parser)
     add_director_arg(parser)
     add_control_arg(parser)
     add_device_arg(parser)
-    add("--no-world", action="store_true", help="read the script as for a model of your own")
-    add("--story", type=Path, help="also show what the script changes in this story")
     add(
-        "--sheets", type=Path, help="a JSON file of sheets, or a character card; implies --no-world"
+        "--no-world",
+        action="store_true",
+        help="accept any words, as for a model of your own such as SDXL, and not only a world's",
+    )
+    add(
+        "--story",
+        type=Path,
+        help="a story's folder; also list what the script would change in that story",
+    )
+    add(
+        "--sheets",
+        type=Path,
+        help="a JSON file that describes your cast, or a character card; it implies --no-world",
     )
     add("--family", help="show each shot's prompt for this family of models, such as SDXL")
 
@@ -97,12 +170,32 @@ def add_motion_args(parser: ArgumentParser) -> None:
     add("text", nargs="?", default="", help="the motion in words, such as 'a tired walk'")
     add("--to", type=Path, required=True, help="the .bvh, .mp4 or .gif file to write")
     add("--seed", type=int_range(0, 2**64 - 1), default=0, help="the random seed (default: 0)")
-    add("--seconds", type=float, default=4, help="the motion's length (default: 4)")
-    add("--speed", type=float, default=0, help="metres a second (default: the action's own speed)")
+    add("--seconds", type=float, default=4, help="how many seconds the motion lasts (default: 4)")
+    add(
+        "--speed",
+        type=float,
+        default=0,
+        help="the speed of travel, in metres a second (default: the action's own)",
+    )
     add("--emotion", default="", help="an emotion or a style, such as happy, proud or elderly")
-    add("--level", type=int_range(1, 5), default=3, help="a motion level, which sets the tempo")
-    add("--start", type=Path, metavar="BVH", help="begin in this motion's last pose")
-    add("--reference", type=Path, metavar="BVH", help="a rough motion to clean up or restyle")
+    add(
+        "--level",
+        type=int_range(1, 5),
+        default=3,
+        help="the tempo, from 1 for slow to 5 for quick (default: 3)",
+    )
+    add(
+        "--start",
+        type=Path,
+        metavar="BVH",
+        help="a BVH file whose last pose the new motion begins in",
+    )
+    add(
+        "--reference",
+        type=Path,
+        metavar="BVH",
+        help="a BVH file with a rough motion to clean up or restyle",
+    )
     add("--angle", type=int, default=35, help="the camera's angle in degrees, where 0 is in front")
     add("--fixed-camera", action="store_true", help="don't follow the figure with the camera")
     add_motion_model_args(parser)
@@ -110,17 +203,34 @@ def add_motion_args(parser: ArgumentParser) -> None:
 
 def add_export_args(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("story", type=Path, help="a story's folder")
+    add("story", type=Path, help="the story's folder")
     add(
         "--to",
         type=Path,
         required=True,
-        help="a .png, .pdf, .mp4, .gif, .otio, .xml, .srt, .csv, .html or .zip, or a stills folder",
+        help=(
+            "the file to write, whose ending chooses the format: .png, .pdf, .mp4, .gif, .otio, "
+            ".xml, .srt, .csv, .html or .zip; a name with no ending gets a folder of stills"
+        ),
     )
-    add("--at", default="latest", help="the branch's last turn, by number or id (default: latest)")
-    add("--size", metavar="WxH", help="the story's frame size, or auto to match its takes")
-    add("--fps", type=float, help="the story's frame rate (at first 24)")
-    add("--aspect", default="source", help="add bars for 16:9, 4:3, 1:1, 9:16 or 2.39:1, this once")
+    add(
+        "--at",
+        default="latest",
+        help="export the branch that ends at the turn with this number or id (default: latest)",
+    )
+    add(
+        "--size",
+        metavar="WxH",
+        help=(
+            "the frame size, such as 1280x720, or 'auto' to match the takes; the story remembers it"
+        ),
+    )
+    add("--fps", type=float, help="the frame rate, which the story remembers (24 until you set it)")
+    add(
+        "--aspect",
+        default="source",
+        help="add bars to make this export 16:9, 4:3, 1:1, 9:16 or 2.39:1",
+    )
     captions = ("none", "dialogue", "all")
     add(
         "--captions",
@@ -128,31 +238,48 @@ def add_export_args(parser: ArgumentParser) -> None:
         choices=captions,
         default="none",
         const="all",
-        help="the captions to show in an animatic",
+        help="the captions to show in an animatic; with no value it shows all (default: none)",
     )
     add("--stat-bars", action="store_true", help="show the stats as bars in an animatic")
     music = parser.add_mutually_exclusive_group()
-    music.add_argument("--music", type=Path, metavar="FILE", help="the story's music")
+    music.add_argument(
+        "--music",
+        type=Path,
+        metavar="FILE",
+        help="a music file, which the story keeps for later exports",
+    )
     music.add_argument("--no-music", action="store_true", help="remove the story's music")
-    add("--audio", type=Path, metavar="FILE", help="music for this export only")
+    add("--audio", type=Path, metavar="FILE", help="a music file for this export only")
     add(
         "--voices",
         action=BooleanOptionalAction,
         help="speak the dialogue in this export, and download the voices that it needs",
     )
-    add("--sheets", type=Path, metavar="FILE", help="sheets that choose the voices")
+    add(
+        "--sheets",
+        type=Path,
+        metavar="FILE",
+        help="a JSON file of sheets that gives each character's voice",
+    )
     page_layouts = ("grid", "single", "e-konte")
-    add("--page-layout", choices=page_layouts, default="grid", help="of a PDF (default: grid)")
+    add(
+        "--page-layout",
+        choices=page_layouts,
+        default="grid",
+        help="how the shots are arranged on a PDF's pages (default: grid)",
+    )
     add("--no-branches", action="store_true", help="leave the other branches out of a web page")
 
 
 def add_add_args(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("story", type=Path, help="the story's folder")
-    add("file", type=Path, help="the picture, clip or sound")
+    add("file", type=Path, help="your picture, clip or sound file")
     add("--shot", required=True, metavar="N", help="the shot's label, such as 7 or 2-3")
 
 
 def add_unpack_args(parser: ArgumentParser) -> None:
     parser.add_argument("archive", type=Path, help="the exported .zip file")
-    parser.add_argument("--story", type=Path, required=True, help="the new story's folder")
+    parser.add_argument(
+        "--story", type=Path, required=True, help="the new folder to unpack the story into"
+    )

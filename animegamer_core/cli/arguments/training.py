@@ -14,16 +14,45 @@ from .shared import (
 def add_dataset_args(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("footage", type=Path, help="a video or a GIF, or a folder of videos, GIFs and stills")
-    add("--out", type=Path, required=True, help="the new dataset's folder")
+    add("--out", type=Path, required=True, help="the folder to make the dataset in")
     add_world_arg(parser)
     subject = parser.add_mutually_exclusive_group()
     subject.add_argument("--name", default="", help="the new character's name")
-    subject.add_argument("--place", metavar="NAME", help="the name of a place that it shows, empty")
-    add("--labels", type=Path, metavar="FILE", help="labels to use before any beside the footage")
-    add("--labeller", default="", metavar="MODEL", help="a vision-language model to label clips")
-    add("--fit", choices=("crop", "pad"), default="crop", help="how to fit the world's shape")
-    add("--keys", action="store_true", help="derive direction keys, for 'train control'")
-    add("--guides", nargs="+", choices=("edges", "motion"), default=[], help="guide videos to make")
+    subject.add_argument(
+        "--place",
+        metavar="NAME",
+        help="the new place's name, if the footage shows a place with nobody in it",
+    )
+    add(
+        "--labels",
+        type=Path,
+        metavar="FILE",
+        help="a file that describes the clips; it overrides any label files beside the footage",
+    )
+    add(
+        "--labeller",
+        default="",
+        metavar="MODEL",
+        help="a vision-language model that describes the clips which have no label",
+    )
+    add(
+        "--fit",
+        choices=("crop", "pad"),
+        default="crop",
+        help="whether to crop or pad footage of another shape than the world's (default: crop)",
+    )
+    add(
+        "--keys",
+        action="store_true",
+        help="work out the arrow keys that match each clip's movement, for 'train control'",
+    )
+    add(
+        "--guides",
+        nargs="+",
+        choices=("edges", "motion"),
+        default=[],
+        help="also make these guide videos of each clip, for 'train control'",
+    )
     add_device_arg(parser)
 
 
@@ -32,10 +61,29 @@ def add_train_character_args(parser: ArgumentParser, kind: str) -> None:
     _add_training_args(parser, f"the new {kind}'s .safetensors file")
     add_world_arg(parser)
     add = parser.add_argument
-    add("--name", default="", help=f"the {kind}'s name (default: the table's commonest new name)")
-    add("--steps", type=int_range(1, 10**6), help="the decoder's steps; other phases scale too")
-    add("--rank", type=int_range(1, 256), help="the rank of each LoRA")
-    add("--decoder-only", action="store_true", help="skip the predictor's LoRA, for a small GPU")
+    add(
+        "--name",
+        default="",
+        help=f"the {kind}'s name (default: the new name that clips.csv uses most)",
+    )
+    add(
+        "--steps",
+        type=int_range(1, 10**6),
+        help=(
+            "training steps for the decoder, which learns the look; the other phases change in "
+            "proportion"
+        ),
+    )
+    add(
+        "--rank",
+        type=int_range(1, 256),
+        help="the rank of each LoRA; a higher one holds more detail, and needs more memory",
+    )
+    add(
+        "--decoder-only",
+        action="store_true",
+        help="train only the look, and not the predictor, so that it fits a smaller GPU",
+    )
     add("--seed", type=int_range(0, 2**64 - 1), default=0, help="the random seed (default: 0)")
 
 
@@ -45,7 +93,7 @@ def add_train_world_args(parser: ArgumentParser) -> None:
         "--phase",
         action="append",
         default=[],
-        help="train only this phase and the phases that it builds on",
+        help="train only this phase, such as 'codec', and the phases that it builds on",
     )
 
 
@@ -58,11 +106,24 @@ def add_train_control_args(parser: ArgumentParser) -> None:
 def add_train_fast_args(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add_world_arg(parser)
-    add("--out", type=Path, help="the new file (default: fast.safetensors in the world's folder)")
-    add("--base", type=Path, metavar="FILE", help="a fast LoRA of this world to train further")
-    add("--script", type=Path, help="shots to train on (default: random ones in the world's words)")
-    add("--steps", type=int_range(1, 10**7), help="training steps (default: by the kind of world)")
-    add("--batch", type=int_range(1, 4096), help="batch size (default: by the kind of world)")
+    add(
+        "--out",
+        type=Path,
+        help="the file to write (default: fast.safetensors in the world's folder)",
+    )
+    add(
+        "--base",
+        type=Path,
+        metavar="FILE",
+        help="a file that 'train fast' made for this world, to train further",
+    )
+    add(
+        "--script",
+        type=Path,
+        help="a shot list to train on (default: random shots in the world's words)",
+    )
+    add("--steps", type=int_range(1, 10**7), help="training steps (default: chosen for the world)")
+    add("--batch", type=int_range(1, 4096), help="batch size (default: chosen for the world)")
     add("--seed", type=int_range(0, 2**32 - 1), default=0, help="the random seed (default: 0)")
     _add_trainer_args(parser)
 
@@ -84,7 +145,12 @@ def add_train_sampler_args(parser: ArgumentParser) -> None:
     add("--out", type=Path, required=True, help="the sampler's .safetensors file")
     add_motion_model_args(parser, with_sampler=False)
     add("--rounds", type=int_range(1, 10**6), default=150, help="training rounds (default: 150)")
-    add("--seeds", type=int_range(2, 100), default=5, help="seeds in the comparison (default: 5)")
+    add(
+        "--seeds",
+        type=int_range(2, 100),
+        default=5,
+        help="how many seeds to compare the samplers on (default: 5)",
+    )
     add("--seed", type=int_range(0, 2**32 - 1), default=0, help="the random seed (default: 0)")
 
 
@@ -101,7 +167,9 @@ def _add_budget_args(parser: ArgumentParser, steps: int, batch: int) -> None:
 
 
 def _add_training_args(
-    parser: ArgumentParser, out_help: str, dataset_help: str = "a folder of clips, with clips.csv"
+    parser: ArgumentParser,
+    out_help: str,
+    dataset_help: str = "a dataset's folder, which holds the clips and clips.csv",
 ) -> None:
     add = parser.add_argument
     add("dataset", type=Path, help=dataset_help)
@@ -111,11 +179,18 @@ def _add_training_args(
 
 def _add_trainer_args(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--work", type=Path, help="the checkpoints' folder (default: --out with '.work' added)")
+    add(
+        "--work",
+        type=Path,
+        help=(
+            "the folder for checkpoints, which let a stopped run go on (default: --out with "
+            "'.work' added)"
+        ),
+    )
     add(
         "--mixed-precision",
         choices=("no", "fp16", "bf16"),
-        help="the precision (default: accelerate's)",
+        help="the mixed precision to train in (default: the setting of the accelerate library)",
     )
     add(
         "--save-every",
