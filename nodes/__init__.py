@@ -15,7 +15,8 @@ from .doctor import Doctor
 from .drawing import ContinueShot, DecodeShot
 from .exports import ExportStory, StoryVideo, TurnFrames
 from .external_llm import DirectorPrompt, DirectorReply
-from .host import consent, folders, live
+from .host import consent, folders
+from .host import live as live_routes
 from .layouts import LayoutNode
 from .life import Autoplay, LifeRules
 from .live import LivePlay
@@ -71,7 +72,7 @@ class AnimeGamer(ComfyExtension):
             layout_routes,
             fact_routes,
             scenario_routes,
-            live,
+            live_routes,
         )
         for set_up in (replaced_files.watch_prompts, *(each.add_routes for each in route_modules)):
             try:
