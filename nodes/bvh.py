@@ -13,7 +13,7 @@ from ..animegamer_core.skeleton.bvh import read_bvh_with_remarks, write_bvh
 from ..animegamer_core.skeleton.motion import Motion, UpAxis
 from .host import folders, views
 from .host.file_prefixes import output_paths
-from .sockets import MOTION, POSE_CATEGORY
+from .sockets import MOTION, MOTION_CATEGORY
 
 
 class LoadBvh(io.ComfyNode):
@@ -22,8 +22,9 @@ class LoadBvh(io.ComfyNode):
         return io.Schema(
             "AnimeGamerLoadBvh",
             "Load BVH",
-            POSE_CATEGORY,
-            description="Reads a motion from Blender, Mixamo or motion capture.",
+            MOTION_CATEGORY,
+            description="Reads a skeleton's motion from a BVH file, such as one from Blender, "
+            "Mixamo or motion capture.",
             inputs=[
                 io.Combo.Input(
                     "file",
@@ -36,12 +37,15 @@ class LoadBvh(io.ComfyNode):
                     "up_axis",
                     ["auto", "Y", "Z"],
                     optional=True,
-                    tooltip="The axis that points up in the file. Choose one if a standing figure "
-                    "is drawn lying down, or a lying figure is drawn standing.",
+                    tooltip="The axis that points up in the BVH file. 'auto' works it out. Choose "
+                    "Y or Z if a standing figure is drawn lying down, or a lying figure is drawn "
+                    "standing.",
                 ),
             ],
             outputs=[
-                MOTION.Output("motion", "motion", "The motion, for Render Pose or Generate Motion.")
+                MOTION.Output(
+                    "motion", "motion", "The skeleton's motion, for Render Pose or Generate Motion."
+                )
             ],
         )
 
@@ -62,9 +66,9 @@ class LoadBvh(io.ComfyNode):
         motion, remarks = read_bvh_with_remarks(folders.input_file(file))
         try:
             motion = replace(motion, up_axis=up_axis_of(motion) if up_axis == "auto" else up_axis)
-            remarks.insert(0, f"{motion.up_axis} is up.")
+            remarks.insert(0, f"The file's {motion.up_axis} axis is taken as up.")
         except AnimeGamerError as error:  # Save BVH takes any skeleton, so this is no failure yet.
-            remarks.append(f"Render Pose can't draw this. {error}")
+            remarks.append(f"Render Pose can't draw this skeleton. {error}")
         return io.NodeOutput(motion, ui=views.motion_notes(motion, *remarks))
 
 
@@ -74,11 +78,14 @@ class SaveBvh(io.ComfyNode):
         return io.Schema(
             "AnimeGamerSaveBvh",
             "Save BVH",
-            POSE_CATEGORY,
-            description="Saves a motion for Blender, in the output folder.",
+            MOTION_CATEGORY,
+            description="Saves a skeleton's motion as a BVH file in ComfyUI's output folder, for "
+            "Blender or another 3D program.",
             is_output_node=True,
             inputs=[
-                MOTION.Input("motion", tooltip="The motion to save."),
+                MOTION.Input(
+                    "motion", tooltip="The motion to save, from Generate Motion or Load BVH."
+                ),
                 io.String.Input(
                     "filename_prefix",
                     default="motion/take",
@@ -86,7 +93,9 @@ class SaveBvh(io.ComfyNode):
                     "tokens that Save Image takes, such as %date:yyyy-MM-dd%.",
                 ),
             ],
-            outputs=[io.String.Output("path", "path", "Where the file was saved.")],
+            outputs=[
+                io.String.Output("path", "path", "The full path of the BVH file that was saved.")
+            ],
         )
 
     @classmethod

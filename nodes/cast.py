@@ -16,20 +16,27 @@ from .host import views
 from .host.cast_loras import check_script_loras
 from .host.conditioning import Conditioning
 from .host.shot_conditioning import hooked_conditionings, model_with_columns
-from .sockets import CAST, OTHER_MODELS_CATEGORY, family_input, story_input
+from .sockets import BOARDS_CATEGORY, CAST, family_input, story_input
 
 
 def _turn_inputs() -> list[io.Input]:
     return [
-        CAST.Input("cast", tooltip="The story's sheets, from the last sheet node."),
+        CAST.Input(
+            "cast",
+            tooltip="The sheets that describe your characters, places and style. Connect the last "
+            "sheet node.",
+        ),
         story_input(),
         io.String.Input(
             "text",
             force_input=True,
-            tooltip="Loop Open's instruction, which becomes the shot's prompt, or other text, such "
-            "as a director's prose, which stays whole.",
+            tooltip="The words to make the prompt from. Connect Loop Open's instruction to use the "
+            "shot's own prompt. Any other text, such as a director's prose, is kept whole.",
         ),
-        family_input("The family of this model. LoRAs for other families are left out."),
+        family_input(
+            "The kind of model that is connected, such as SDXL. It decides how the prompt is "
+            "worded, and LoRAs for other kinds are left out."
+        ),
         io.String.Input(
             "style", default="", tooltip="Style words that are added to the end of every prompt."
         ),
@@ -49,13 +56,17 @@ class ApplyCast(io.ComfyNode):
         return io.Schema(
             "AnimeGamerApplyCast",
             "Apply Cast",
-            OTHER_MODELS_CATEGORY,
-            description="Writes this turn's prompt, and applies the LoRAs of those on screen, each "
-            "in their own column.",
+            BOARDS_CATEGORY,
+            description="Writes a shot's prompt, and applies the LoRAs of the characters who are "
+            "in it. Each character's LoRAs change only their own column of the picture.",
             inputs=[
                 io.Model.Input("model", tooltip="The image or video model to apply the LoRAs to."),
                 *_turn_inputs(),
-                io.Clip.Input("clip", optional=True, tooltip="The model's text encoder."),
+                io.Clip.Input(
+                    "clip",
+                    optional=True,
+                    tooltip="The text encoder that belongs to the model, from the model's loader.",
+                ),
             ],
             outputs=[
                 io.Model.Output(
@@ -67,7 +78,7 @@ class ApplyCast(io.ComfyNode):
                 io.String.Output(
                     "prompt",
                     "prompt",
-                    "The shot's prompt, with the trigger words and looks of those on screen.",
+                    "The shot's prompt, with the trigger words and descriptions of its characters.",
                 ),
             ],
         )
@@ -86,7 +97,9 @@ class ApplyCast(io.ComfyNode):
         check_script_loras(model, clip, story, cast, family_named(family))
         prompt, notes = _prompt_and_notes(cast, story, text, family, style)
         if any(region.loras for region in prompt.regions):
-            notes.insert(1, "Each one's LoRAs keep to their column, from left to right.")
+            notes.insert(
+                1, "Each character's LoRAs change only their own column, from left to right."
+            )
         model, clip = model_with_columns(model, clip, prompt)
         return io.NodeOutput(model, clip, prompt.prompt, ui=views.notes(notes))
 
@@ -97,16 +110,24 @@ class CastRegions(io.ComfyNode):
         return io.Schema(
             "AnimeGamerCastRegions",
             "Cast Regions",
-            OTHER_MODELS_CATEGORY,
+            BOARDS_CATEGORY,
             description="Gives each character a column of the picture, with their own prompt and "
             "LoRAs, under a shared prompt for the scene.",
             inputs=[
                 io.Model.Input(
                     "model",
-                    tooltip="The model that the sampler gets, with no cast applied.",
+                    tooltip="The same model that the sampler gets, straight from its loader and "
+                    "not from Apply Cast.",
                 ),
-                io.Clip.Input("clip", tooltip="The model's text encoder."),
-                io.Conditioning.Input("negative", tooltip="What the picture should avoid."),
+                io.Clip.Input(
+                    "clip",
+                    tooltip="The text encoder that belongs to the model, from the model's loader.",
+                ),
+                io.Conditioning.Input(
+                    "negative",
+                    tooltip="The encoded negative prompt, which says what the picture should "
+                    "avoid.",
+                ),
                 *_turn_inputs(),
             ],
             outputs=[
@@ -118,7 +139,7 @@ class CastRegions(io.ComfyNode):
                 io.Conditioning.Output(
                     "negative",
                     "negative",
-                    "The negative prompt, with each region's LoRAs.",
+                    "The negative prompt with each character's LoRAs, for the sampler.",
                 ),
             ],
         )
@@ -138,6 +159,6 @@ class CastRegions(io.ComfyNode):
         check_script_loras(model, clip, story, cast, family_named(family))
         prompt, notes = _prompt_and_notes(cast, story, text, family, style)
         if prompt.regions:
-            notes.insert(1, "Each has a column, from left to right.")
+            notes.insert(1, "Each character has a column of the picture, from left to right.")
         positive, negative = hooked_conditionings(model, clip, prompt, negative)
         return io.NodeOutput(positive, negative, ui=views.notes(notes))

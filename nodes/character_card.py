@@ -26,12 +26,16 @@ class LoadCharacterCard(io.ComfyNode):
                 CAST.Input(
                     "cast",
                     optional=True,
-                    tooltip="The sheets to add to. One of the card's name gains what it lacks.",
+                    tooltip="The sheets to add this character to, from an earlier sheet node. If "
+                    "one already has the card's name, only its empty parts are filled in.",
                 ),
             ],
             outputs=[
                 CAST.Output(
-                    "cast", "cast", "All the sheets so far, for the next sheet or the loop."
+                    "cast",
+                    "cast",
+                    "All the sheets so far. Connect it to the next sheet node, or to the cast "
+                    "input of a node such as Layout.",
                 )
             ],
         )

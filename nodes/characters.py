@@ -7,7 +7,7 @@ from ..animegamer_core.files import fingerprint
 from ..animegamer_core.weights.lora.character_file import MAX_STRENGTH, load_character
 from .host import folders, views
 from .host.runtime import HostedWorld
-from .sockets import CHARACTERS_CATEGORY, WORLD
+from .sockets import WORLD, WORLDS_CATEGORY
 
 APPLIES_CHOICES = ("when named", "always", "as a place")
 
@@ -23,18 +23,21 @@ class LoadCharacter(io.ComfyNode):
         return io.Schema(
             "AnimeGamerLoadCharacter",
             "Load Character",
-            CHARACTERS_CATEGORY,
-            description="Adds a LoRA to the cast. It applies only to the turns that name its "
-            "character.",
+            WORLDS_CATEGORY,
+            description="Adds a character or a place to a world, from a LoRA file. The LoRA "
+            "applies only to the shots that name that character or place.",
             inputs=[
                 WORLD.Input(
-                    "world", tooltip="The world to add to, from Load World or Load Character."
+                    "world",
+                    tooltip="The world to add the character to, from Load World or another Load "
+                    "Character.",
                 ),
                 io.Combo.Input(
                     "file",
                     folders.character_names(),
-                    tooltip="The character's LoRA in models/loras: one that this pack trained, or "
-                    "one for CogVideoX-2B or Mistral-7B. Those under 'starter' are built in.",
+                    tooltip="The character's LoRA file in models/loras. It must be one that this "
+                    "pack trained, or one for CogVideoX-2B or Mistral-7B. Those under 'starter' "
+                    "are built in.",
                 ),
                 io.String.Input(
                     "name",
@@ -42,17 +45,33 @@ class LoadCharacter(io.ComfyNode):
                     tooltip="The character's name in the script. Leave it empty to use the "
                     "name that the file holds.",
                 ),
-                _strength_input("predictor_strength", "How much the LoRA changes what happens."),
-                _strength_input("decoder_strength", "How much the LoRA changes what is drawn."),
+                _strength_input(
+                    "predictor_strength",
+                    "How strongly the LoRA changes the predictor, which decides what happens in a "
+                    "shot. 1 is the strength that it was trained at.",
+                ),
+                _strength_input(
+                    "decoder_strength",
+                    "How strongly the LoRA changes the decoder, which draws the clip. 1 is the "
+                    "strength that it was trained at.",
+                ),
                 io.Combo.Input(
                     "applies",
                     list(APPLIES_CHOICES),
-                    tooltip="'when named' applies the LoRA to shots that name the character. "
-                    "'always' applies it to every shot, for a style. 'as a place' applies another "
-                    "trainer's LoRA to shots in that place; one from Train Place always does.",
+                    tooltip="Which shots get the LoRA. 'when named' means those that name the "
+                    "character. 'always' means every shot, for a style. 'as a place' means those "
+                    "that are set in the place of this name, which a file from Train Place does "
+                    "without being told.",
                 ),
             ],
-            outputs=[WORLD.Output("world", "world", "The world with this character in its cast.")],
+            outputs=[
+                WORLD.Output(
+                    "world",
+                    "world",
+                    "The world with this character added. Connect it to every node that takes a "
+                    "world.",
+                )
+            ],
         )
 
     @classmethod

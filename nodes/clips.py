@@ -9,7 +9,7 @@ from ..animegamer_core.story.representation import ShotRepresentation
 from ..animegamer_core.weights.spec import FLOW_TABLES
 from .host import conditioning, published_worlds, videos
 from .host.runtime import HostedWorld
-from .sockets import MAIN_CATEGORY, SHOT, world_input
+from .sockets import SHOT, WORLDS_CATEGORY, world_input
 
 
 class EncodeShot(io.ComfyNode):
@@ -18,8 +18,9 @@ class EncodeShot(io.ComfyNode):
         return io.Schema(
             "AnimeGamerEncodeShot",
             "Encode Shot",
-            MAIN_CATEGORY,
-            description="Makes a shot from a picture, or a clip's first frame, and an action.",
+            WORLDS_CATEGORY,
+            description="Turns a picture and an action into a shot that a world can draw or "
+            "remember. Use it to start a story from your own picture.",
             inputs=[
                 world_input(),
                 io.Image.Input(
@@ -40,7 +41,12 @@ class EncodeShot(io.ComfyNode):
                 ),
             ],
             outputs=[
-                SHOT.Output("shot", "shot", "The encoded shot, to decode or to record as history.")
+                SHOT.Output(
+                    "shot",
+                    "shot",
+                    "The shot as the world understands it. Connect it to Motion Conditioning to "
+                    "draw it, or to Record Turn so that later turns remember it.",
+                )
             ],
         )
 
@@ -64,8 +70,9 @@ class MotionConditioning(io.ComfyNode):
         return io.Schema(
             "AnimeGamerMotionConditioning",
             "Motion Conditioning",
-            MAIN_CATEGORY,
-            description="Joins a shot and a motion level into what a sampler takes.",
+            WORLDS_CATEGORY,
+            description="Prepares a world's shot for drawing, and sets how much it moves. Connect "
+            "its three outputs to Decode Shot or KSampler.",
             inputs=[
                 world_input(),
                 SHOT.Input("shot", tooltip="The shot to draw, from Predict Turn or Encode Shot."),
@@ -82,25 +89,35 @@ class MotionConditioning(io.ComfyNode):
                     min=0,
                     max=5,
                     optional=True,
-                    tooltip="A motion level to use in place of motion_level. 0 keeps motion_level.",
+                    tooltip="A motion level from 1 to 5 that replaces the one connected to "
+                    "motion_level. Leave it at 0 to keep the connected one.",
                 ),
                 io.Combo.Input(
                     "flow_table",
                     list(FLOW_TABLES),
                     optional=True,
                     advanced=True,
-                    tooltip="How motion levels become movement: as in AnimeGamer's inference "
-                    "script (standard), or as in its demo app.",
+                    tooltip="How much movement levels 2 to 4 give in Tencent's worlds. 'standard' "
+                    "follows Tencent's inference script, and 'demo app' follows their demo.",
                 ),
             ],
             outputs=[
                 io.Conditioning.Output(
-                    "positive", "positive", "The conditioning that describes the shot."
+                    "positive",
+                    "positive",
+                    "The conditioning that describes the shot, for Decode Shot or KSampler.",
                 ),
                 io.Conditioning.Output(
-                    "negative", "negative", "A blank shot, which guidance steers away from."
+                    "negative",
+                    "negative",
+                    "The conditioning of a blank shot, for the negative input of Decode Shot or "
+                    "KSampler.",
                 ),
-                io.Latent.Output("latent", "latent", "An empty clip of the world's size."),
+                io.Latent.Output(
+                    "latent",
+                    "latent",
+                    "An empty clip of the size that the world draws, for Decode Shot or KSampler.",
+                ),
             ],
         )
 

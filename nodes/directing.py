@@ -19,14 +19,15 @@ from .answers import answer_output
 from .host import language_models, views
 from .host.replies import ReplySender
 from .host.runtime import HostedWorld
-from .sockets import CAST, CHANGES, DIRECTING_CATEGORY, DIRECTION, DIRECTOR, WORLD, story_input
+from .sockets import CAST, CHANGES, DIRECTION, DIRECTOR, PLAY_CATEGORY, WORLD, story_input
 
 
 def command_input() -> io.Input:
     return io.String.Input(
         "command",
         placeholder="she dashes off to the seaside",
-        tooltip=f"What happens, in any words. '{AUTOPLAY}' leaves it to the director.",
+        tooltip=f"What happens in this turn, in your own words. Write '{AUTOPLAY}' to let the "
+        "director choose.",
     )
 
 
@@ -35,12 +36,14 @@ def context_inputs() -> list[io.Input]:
         WORLD.Input(
             "world",
             optional=True,
-            tooltip="A world, from Load World. The turn is kept to what that world can draw.",
+            tooltip="The world that will draw the turn, from Load World. The director then keeps "
+            "to what that world can draw. Leave it unconnected for any other model.",
         ),
         CAST.Input(
             "cast",
             optional=True,
-            tooltip="The characters' names and descriptions, from the last Cast Sheet.",
+            tooltip="The sheets that tell the director who the characters are. Connect the last "
+            "sheet node.",
         ),
     ]
 
@@ -50,26 +53,50 @@ def direction_outputs() -> list[io.Output]:
         io.String.Output(
             "instruction",
             "instruction",
-            "The turn as an instruction, for Predict Turn and Record Turn.",
+            "The turn written as who does what and where, for Predict Turn and Record Turn.",
         ),
-        io.Int.Output("motion_level", "motion_level", "How much moves in the shot, from 1 to 5."),
+        io.Int.Output(
+            "motion_level",
+            "motion_level",
+            "How much the clip moves, from 1 (nearly still) to 5 (wild).",
+        ),
         CHANGES.Output(
             "changes",
             "changes",
-            "The changes to the stats, for Update Stats in a loop where no world predicts them.",
+            "How the director thinks that the turn changes the characters' stats. Connect it to "
+            "Update Stats if the loop has no Predict Turn.",
         ),
-        io.String.Output("prose", "prose", "The shot as a prompt for another video model."),
+        io.String.Output(
+            "prose",
+            "prose",
+            "The shot described in sentences, as a prompt for a video model such as Wan.",
+        ),
         DIRECTION.Output(
             "direction",
             "direction",
-            "All that the director decided. Give it to Record Turn, so that the panel can show it.",
+            "Everything that the director decided for this turn. Connect it to Record Turn, so "
+            "that the Play panel can show it.",
         ),
-        io.String.Output("reason", "reason", "Why the stats change."),
+        io.String.Output(
+            "reason",
+            "reason",
+            "The director's reason for changing the characters' stats in this turn, as text.",
+        ),
         io.String.Output(
             "next_moves", "next_moves", "Three commands that could come next, one on each line."
         ),
-        io.String.Output("reply", "reply", "The narration, and then a line for each speaker."),
-        io.String.Output("facts", "facts", "What is true after this turn, one fact on each line."),
+        io.String.Output(
+            "reply",
+            "reply",
+            "The director's reply to the player: the narration, and then a line for each character "
+            "who speaks.",
+        ),
+        io.String.Output(
+            "facts",
+            "facts",
+            "What is true in the story after this turn, such as who has what, with one fact on "
+            "each line.",
+        ),
     ]
 
 
@@ -112,20 +139,22 @@ class LoadDirector(io.ComfyNode):
         return io.Schema(
             "AnimeGamerLoadDirector",
             "Load Director",
-            DIRECTING_CATEGORY,
-            description="Chooses the language model that reads the player's words.",
+            PLAY_CATEGORY,
+            description="Chooses the director: a language model that reads what you type, and "
+            "writes the characters' replies. Connect it to Direct Turn.",
             inputs=[
                 io.Combo.Input(
                     "model",
                     language_models.model_names(language_models.DIRECTOR_REPOS),
-                    tooltip="A language model in models/LLM. You are asked before any download.",
+                    tooltip="The language model that directs the story, from models/LLM. If it is "
+                    "not there yet, you are asked before it is downloaded.",
                 ),
                 io.String.Input(
                     "hub_name",
                     default="",
                     optional=True,
-                    tooltip="The Hugging Face name of a causal language model to use in place of "
-                    "'model'.",
+                    tooltip="To use a language model that is not in the list, type its Hugging "
+                    "Face name here, as owner/name. Leave this empty to use the one in the list.",
                 ),
             ],
             outputs=[
@@ -148,8 +177,9 @@ class DirectTurn(io.ComfyNode):
         return io.Schema(
             "AnimeGamerDirectTurn",
             "Direct Turn",
-            DIRECTING_CATEGORY,
-            description="Makes a playable turn of any words, and suggests what could follow.",
+            PLAY_CATEGORY,
+            description="Reads what you type in your own words, turns it into a shot that can be "
+            "drawn, replies to it, and suggests what could happen next.",
             is_output_node=True,
             inputs=[
                 story_input(),
@@ -157,16 +187,16 @@ class DirectTurn(io.ComfyNode):
                 DIRECTOR.Input(
                     "director",
                     optional=True,
-                    tooltip="The language model, from Load Director. Without one, the command is "
-                    "read by matching its words.",
+                    tooltip="The language model that reads the command, from Load Director. "
+                    "Without one, the command is read by matching its words, and no stat changes.",
                 ),
                 *context_inputs(),
                 io.Boolean.Input(
                     "detailed_prose",
                     default=True,
                     optional=True,
-                    tooltip="Whether the language model adds light and scenery to the prose. Off "
-                    "is quicker.",
+                    tooltip="Whether the language model adds light and scenery to the prose "
+                    "output. Turn it off to save time if nothing is connected to that output.",
                 ),
             ],
             outputs=direction_outputs(),

@@ -7,7 +7,7 @@ from ..animegamer_core.weights.world import STARTER_FOLDER, World
 from .host import folders
 from .host.diagnosis import diagnose
 from .host.runtime import HostedWorld
-from .sockets import HELP_CATEGORY, WORLD
+from .sockets import MAIN_CATEGORY, WORLD
 
 
 class Doctor(io.ComfyNode):
@@ -16,15 +16,17 @@ class Doctor(io.ComfyNode):
         return io.Schema(
             "AnimeGamerDoctor",
             "AnimeGamer Doctor",
-            HELP_CATEGORY,
-            description="Plays one turn, and writes a report that you can paste into a bug report: "
-            "versions, and each model's precision, time and memory.",
+            MAIN_CATEGORY,
+            description="Checks the installation by playing one turn, and writes a report that you "
+            "can paste into a bug report. It lists the versions, and each model's precision, time "
+            "and memory.",
             search_aliases=["bug report", "diagnostics", "check installation"],
             inputs=[
                 WORLD.Input(
                     "world",
                     optional=True,
-                    tooltip="The world to check, from Load World. With none, the starter plays.",
+                    tooltip="The world to check, from Load World. Leave it unconnected to check "
+                    "the built-in starter world.",
                 )
             ],
             is_output_node=True,

@@ -17,7 +17,7 @@ from .compat import ModelPatcher
 from .host import conditioning, folders, published_worlds, videos
 from .host.runtime import HostedWorld
 from .host.sampling import draw_with_patches
-from .sockets import MAIN_CATEGORY, MAX_SEED, STEERING_CATEGORY, STORY, world_input
+from .sockets import MAX_SEED, STEERING_CATEGORY, STORY, WORLDS_CATEGORY, world_input
 
 
 def _drawing_inputs() -> list[io.Input]:
@@ -38,23 +38,24 @@ def _drawing_inputs() -> list[io.Input]:
         io.Combo.Input(
             "quality",
             list(QUALITIES),
-            tooltip="How many steps the clip is drawn in: 50 for 'reference', as in AnimeGamer, 20 "
-            "for 'balanced' and 8 for 'draft'. Those three aim at the same take. 'fast' takes 2 "
-            "to 4, with a LoRA that the world must have. 'auto' lets the world choose.",
+            tooltip="How many steps the clip is drawn in. Fewer steps are quicker. 'reference' "
+            "takes 50, 'balanced' 20 and 'draft' 8, and all three aim at the same clip for the "
+            "same seed. 'fast' takes 2 to 4, and needs the world's fast LoRA. 'auto' lets the "
+            "world choose.",
         ),
         io.Model.Input(
             "model",
             optional=True,
-            tooltip="The denoiser to draw with, from World Models, if you add LoRAs or a cache to "
-            "it.",
+            tooltip="The world's model from World Models, after you have added LoRAs or a cache to "
+            "it. Leave it unconnected to draw with the world as it is.",
         ),
         io.String.Input(
             "timesteps",
             default="",
             optional=True,
             advanced=True,
-            tooltip="Noise levels that replace the quality's steps, for a few-step LoRA. For "
-            "example: 999, 856, 665, 399.",
+            tooltip="The noise levels to draw at, for a few-step LoRA that asks for its own, such "
+            "as 999, 856, 665, 399. Leave it empty to use the steps of the chosen quality.",
         ),
         io.Float.Input(
             "guidance",
@@ -76,8 +77,9 @@ class DecodeShot(io.ComfyNode):
         return io.Schema(
             "AnimeGamerDecodeShot",
             "Decode Shot",
-            MAIN_CATEGORY,
-            description="Draws the clip, with AnimeGamer's own sampler.",
+            WORLDS_CATEGORY,
+            description="Draws a shot as a video clip with a world's own model. Connect the three "
+            "outputs of Motion Conditioning to it.",
             inputs=_drawing_inputs(),
             outputs=[
                 io.Video.Output(
@@ -117,12 +119,14 @@ class ContinueShot(io.ComfyNode):
                 STORY.Input(
                     "story",
                     optional=True,
-                    tooltip="A story to continue, from the end of its last turn's picked take.",
+                    tooltip="The story to continue. The new clip starts where the picked take of "
+                    "its last turn ends.",
                 ),
                 io.Video.Input(
                     "video",
                     optional=True,
-                    tooltip="A clip to continue, if there is no story or it has no turn yet.",
+                    tooltip="The clip to continue. It is used only if no story is connected, or "
+                    "the story has no turn yet.",
                 ),
                 io.Image.Input(
                     "image", optional=True, tooltip="Frames to continue, in place of a video."
@@ -132,7 +136,8 @@ class ContinueShot(io.ComfyNode):
                 io.Video.Output(
                     "video",
                     "video",
-                    "The new frames only, so that the clips join with none repeated.",
+                    "The clip that follows on. It holds only new frames, so it joins the earlier "
+                    "clip with none repeated.",
                 )
             ],
         )
@@ -166,7 +171,10 @@ class ContinueShot(io.ComfyNode):
         if story and (story.head or input_frames is None):
             previous_frames = last_take_frames(story, hosted_world.world)
         elif input_frames is None:
-            raise AnimeGamerError("There is nothing to go on with. Connect a story or a video.")
+            raise AnimeGamerError(
+                "Continue Shot has no clip to go on with. Connect a story, a video or an image to "
+                "it."
+            )
         else:
             previous_frames = input_frames
         steering = conditioning.steering_of(positive) or Steering(

@@ -26,7 +26,7 @@ from .host import consent, folders, videos, views, workflows
 from .host.audio import Audio, as_wav
 from .host.reporter import ProgressReporter
 from .host.voices import voice_options
-from .sockets import EXPORTS_CATEGORY, STORY, ReadsPicks
+from .sockets import STORY, STORY_CATEGORY, ReadsPicks
 
 _PAGE_WITHOUT_BRANCHES = "web page of this branch only (.html)"
 _EXTENSION_BY_LABEL = {
@@ -49,24 +49,26 @@ def _animatic_inputs() -> list[io.Input]:
         io.Combo.Input(
             "aspect",
             list(ASPECTS),
-            tooltip="The aspect ratio of the frame. Clips are fitted inside it, and never cropped.",
+            tooltip="The shape of the animatic's frame. Clips are fitted inside it with black "
+            "bars, and are never cropped.",
         ),
         io.Combo.Input(
             "captions",
             list(CAPTIONS),
-            tooltip="Which captions the animatic shows. 'all' shows each shot's action as "
-            "well as its dialogue.",
+            tooltip="Which captions the animatic shows. 'dialogue' shows what is said, and 'all' "
+            "shows each shot's action as well.",
         ),
         io.Boolean.Input(
             "stat_bars",
             default=False,
-            tooltip="Whether the animatic shows the lead character's stats as bars.",
+            tooltip="Whether the animatic shows the first character's stats, such as stamina, as "
+            "bars.",
         ),
         io.Audio.Input(
             "audio",
             optional=True,
-            tooltip="Music for the animatic, in place of the story's own. It dips for speech, and "
-            "is cut off where the animatic ends.",
+            tooltip="Music for the animatic, in place of the story's own. It gets quieter during "
+            "speech, and is cut off where the animatic ends.",
         ),
         io.String.Input(
             "size",
@@ -79,8 +81,8 @@ def _animatic_inputs() -> list[io.Input]:
             "voices",
             list(_SPEAKS_BY_CHOICE),
             optional=True,
-            tooltip="Whether temporary voices speak the dialogue, on the CPU. 'story' follows the "
-            "switch in the Play panel's Export dialog.",
+            tooltip="Whether temporary computer voices speak the dialogue. 'story' follows the "
+            "switch in the Play panel's Export dialog. The voices need no GPU.",
         ),
     ]
 
@@ -99,29 +101,34 @@ class ExportStory(ReadsPicks, io.ComfyNode):
         return io.Schema(
             "AnimeGamerExportStory",
             "Export Story",
-            EXPORTS_CATEGORY,
+            STORY_CATEGORY,
             description="Saves the story as a contact sheet, storyboard, animatic, timeline, "
-            "subtitles, stills, shot list, web page or .zip, in its own exports folder.",
+            "subtitles, stills, shot list, web page or .zip. The file goes in the story's exports "
+            "folder.",
             is_output_node=True,
             inputs=[
                 STORY.Input(
                     "story",
-                    tooltip="The whole story, from Loop Close or from a Story node set to "
-                    "'latest'.",
+                    tooltip="The story to export, from Loop Close, or from a Story node whose "
+                    "'from' is 'latest'.",
                 ),
                 io.Combo.Input(
-                    "format", list(_EXTENSION_BY_LABEL), tooltip="The kind of file to make."
+                    "format",
+                    list(_EXTENSION_BY_LABEL),
+                    tooltip="The kind of file to export the story as.",
                 ),
                 *_animatic_inputs(),
                 io.Combo.Input(
                     "page_layout",
                     list(PAGE_LAYOUTS),
                     optional=True,
-                    tooltip="How a PDF storyboard is laid out: a grid of six shots to a page, a "
-                    "single shot to a page, or a Japanese e-konte sheet.",
+                    tooltip="How a PDF storyboard is laid out. 'grid' puts six shots on a page, "
+                    "'single' puts one, and 'e-konte' is the Japanese storyboard sheet.",
                 ),
             ],
-            outputs=[io.String.Output("path", "path", "Where the file was saved.")],
+            outputs=[
+                io.String.Output("path", "path", "The full path of the file that was exported.")
+            ],
             hidden=[io.Hidden.extra_pnginfo],
         )
 
@@ -163,14 +170,14 @@ class StoryVideo(ReadsPicks, io.ComfyNode):
         return io.Schema(
             "AnimeGamerStoryVideo",
             "Story Video",
-            EXPORTS_CATEGORY,
+            STORY_CATEGORY,
             description="Joins the story into one video, with each take held or trimmed to its "
             "shot's duration.",
             inputs=[
                 STORY.Input(
                     "story",
-                    tooltip="The whole story, from Loop Close or from a Story node set to "
-                    "'latest'.",
+                    tooltip="The story to export, from Loop Close, or from a Story node whose "
+                    "'from' is 'latest'.",
                 ),
                 *_animatic_inputs(),
             ],
@@ -200,36 +207,42 @@ class TurnFrames(ReadsPicks, io.ComfyNode):
         return io.Schema(
             "AnimeGamerTurnFrames",
             "Turn Frames",
-            EXPORTS_CATEGORY,
-            description="Gives the frames of a turn's picked take.",
+            STORY_CATEGORY,
+            description="Gives the still, or the frames of the clip, that you picked for one turn "
+            "of a story.",
             inputs=[
                 STORY.Input(
                     "story",
-                    tooltip="The story to read. In a loop, Loop Open gives the story before this "
-                    "turn.",
+                    tooltip="The story to take the frames from. In a loop, connect Loop Open's "
+                    "story, which ends at the turn before the one being drawn.",
                 ),
                 io.Int.Input(
                     "turn",
                     default=-1,
                     min=-999_999,
                     max=999_999,
-                    tooltip="The turn's number, from 1. A negative number counts from the end, so "
-                    "-1 is the last turn.",
+                    tooltip="The number of the turn to take the frames from, where 1 is the first. "
+                    "A negative number counts from the end, so -1 is the last turn.",
                 ),
                 io.Combo.Input(
                     "frames",
                     ["all", "first", "last"],
-                    tooltip="Which of the take's frames to give.",
+                    tooltip="Whether to give all the frames of the turn's clip, or only the first "
+                    "or the last.",
                 ),
                 io.Image.Input(
                     "otherwise",
                     optional=True,
-                    tooltip="A picture to give if the turn has no clip, as before a loop's first "
-                    "turn.",
+                    tooltip="A picture to give instead if that turn has no clip, as happens before "
+                    "a loop's first turn.",
                 ),
             ],
             outputs=[
-                io.Image.Output("images", "images", "The chosen frames of the turn's picked take.")
+                io.Image.Output(
+                    "images",
+                    "images",
+                    "The chosen frames of the still or clip that is picked for that turn.",
+                )
             ],
         )
 
@@ -243,6 +256,6 @@ class TurnFrames(ReadsPicks, io.ComfyNode):
         if otherwise is None:
             raise AnimeGamerError(
                 f"Turn {turn} has no clip: the story has {turn_number(story.head)} turns so far. "
-                "Choose another, or connect a picture to 'otherwise'."
+                "Choose another turn in Turn Frames, or connect a picture to its 'otherwise' input."
             )
         return io.NodeOutput(otherwise)

@@ -19,7 +19,7 @@ from .directing import (
     direction_outputs,
 )
 from .host.runtime import HostedWorld
-from .sockets import DIRECTING_CATEGORY, story_input
+from .sockets import PLAY_CATEGORY, story_input
 
 
 class DirectorPrompt(io.ComfyNode):
@@ -28,11 +28,18 @@ class DirectorPrompt(io.ComfyNode):
         return io.Schema(
             "AnimeGamerDirectorPrompt",
             "Director Prompt",
-            DIRECTING_CATEGORY,
-            description="Writes the prompt that asks Generate Text, or any other LLM node, to "
-            "direct a turn.",
+            PLAY_CATEGORY,
+            description="Writes a prompt that asks Generate Text, or any other language model "
+            "node, to decide what happens in a turn. Use it with Director Reply.",
             inputs=[story_input(), command_input(), *context_inputs()],
-            outputs=[io.String.Output("prompt", "prompt", "The text to send to an LLM node.")],
+            outputs=[
+                io.String.Output(
+                    "prompt",
+                    "prompt",
+                    "The prompt to send to a language model node, such as Generate Text. Connect "
+                    "that node's answer to Director Reply.",
+                )
+            ],
         )
 
     @classmethod
@@ -56,9 +63,9 @@ class DirectorReply(io.ComfyNode):
         return io.Schema(
             "AnimeGamerDirectorReply",
             "Director Reply",
-            DIRECTING_CATEGORY,
-            description="Makes a playable turn, with its reply and its facts, of an LLM node's "
-            "answer to Director Prompt.",
+            PLAY_CATEGORY,
+            description="Reads a language model's answer to Director Prompt, and turns it into a "
+            "shot that can be drawn, a reply to the player and the story's facts.",
             is_output_node=True,
             inputs=[
                 story_input(),
@@ -66,15 +73,16 @@ class DirectorReply(io.ComfyNode):
                     "reply",
                     force_input=True,
                     lazy=True,
-                    tooltip="The LLM node's answer to Director Prompt.",
+                    tooltip="The text that the language model node wrote in answer to Director "
+                    "Prompt.",
                 ),
                 *context_inputs(),
                 io.String.Input(
                     "command",
                     force_input=True,
                     optional=True,
-                    tooltip="The player's words, as Director Prompt has them. In a loop they are "
-                    "the shot's own, unless you connect others.",
+                    tooltip="The same command that Director Prompt was given. In a loop you can "
+                    "leave it unconnected, and the shot's own words are used.",
                 ),
             ],
             outputs=direction_outputs(),

@@ -11,22 +11,25 @@ from ..animegamer_core.layouts.painting import HEIGHT, WIDTH, Layout
 from ..animegamer_core.layouts.staging import stage_shot
 from ..animegamer_core.script.sheets import Sheets
 from ..animegamer_core.story.story import Story
-from .sockets import CAST, OTHER_MODELS_CATEGORY, story_input
+from .sockets import BOARDS_CATEGORY, CAST, story_input
 
 
 class LayoutNode(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
         def side_input(name: str, default: int) -> io.Input:
-            tooltip = f"The layout's {name} in pixels. For a model, use the size that it draws at."
+            tooltip = (
+                f"The layout's {name} in pixels. If a model will paint over the layout, use the "
+                "size that the model draws at."
+            )
             return io.Int.Input(name, default=default, min=16, max=4096, step=8, tooltip=tooltip)
 
         return io.Schema(
             "AnimeGamerLayout",
             "Layout",
-            OTHER_MODELS_CATEGORY,
-            description="Composes the shot from the location's picture and the characters' "
-            "cut-outs, with no model. Whatever has no picture is drawn as a plain figure.",
+            BOARDS_CATEGORY,
+            description="Lays out a shot from the picture of its location and the cut-outs of its "
+            "characters, with no model. A character with no picture is drawn as a plain figure.",
             inputs=[
                 story_input(),
                 side_input("width", WIDTH),
@@ -40,7 +43,10 @@ class LayoutNode(io.ComfyNode):
             ],
             outputs=[
                 io.Image.Output(
-                    "image", "image", "The layout with names on its plain figures, for Record Turn."
+                    "image",
+                    "image",
+                    "The layout, with a name on each figure that has no picture. Connect it to "
+                    "Record Turn to put it on the board.",
                 ),
                 io.Image.Output(
                     "start", "start", "The layout with no lettering, for a model to paint over."
@@ -53,8 +59,8 @@ class LayoutNode(io.ComfyNode):
                 io.Mask.Output(
                     "masks",
                     "masks",
-                    "A mask for each character, in cast order, for Shot Conditioning's regions. A "
-                    "shot with no cast gives one empty mask.",
+                    "A mask for each character, in the order that the shot names them, for Shot "
+                    "Conditioning. A shot with no characters gives one empty mask.",
                 ),
             ],
         )
@@ -65,7 +71,8 @@ class LayoutNode(io.ComfyNode):
     ) -> io.NodeOutput:
         if not story.current:
             raise AnimeGamerError(
-                "Layout draws the shot that a loop is playing. Take its story from Loop Open."
+                "Layout works only inside a loop, where it draws the shot being played. Connect "
+                "Loop Open's story output to its story input."
             )
         staging = stage_shot(story.current.shot, cast or Sheets(), story.current.earlier_shots)
         layout = Layout(staging, width, height)

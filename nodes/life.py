@@ -7,7 +7,7 @@ from comfy_api.latest import io
 from ..animegamer_core.script.shot_list import ShotList, parse_list
 from ..animegamer_core.story.direction import AUTOPLAY, MAX_AUTOPLAY_TURNS
 from ..animegamer_core.story.life import EXAMPLE_LIFE_RULES, checked_life
-from .sockets import DIRECTING_CATEGORY, SCRIPT, multiline_input
+from .sockets import PLAY_CATEGORY, SCRIPT, multiline_input
 
 
 class Autoplay(io.ComfyNode):
@@ -16,15 +16,16 @@ class Autoplay(io.ComfyNode):
         return io.Schema(
             "AnimeGamerAutoplay",
             "Autoplay",
-            DIRECTING_CATEGORY,
-            description="Adds turns that Direct Turn chooses by itself, as the stats call for.",
+            PLAY_CATEGORY,
+            description="Adds turns to a script in which the director chooses what happens, going "
+            "by the characters' stats. The loop needs a Direct Turn node to play them.",
             inputs=[
                 io.Int.Input(
                     "turns",
                     default=5,
                     min=1,
                     max=MAX_AUTOPLAY_TURNS,
-                    tooltip="How many turns the director chooses by itself.",
+                    tooltip="How many turns to add in which the director chooses what happens.",
                 ),
                 SCRIPT.Input(
                     "script", optional=True, tooltip="A script to play before the automatic turns."
@@ -51,9 +52,9 @@ class LifeRules(io.ComfyNode):
         return io.Schema(
             "AnimeGamerLifeRules",
             "Life Rules",
-            DIRECTING_CATEGORY,
-            description="Adds stats of your own, and events that fire when a stat crosses a "
-            "threshold.",
+            PLAY_CATEGORY,
+            description="Adds stats of your own, such as hunger, and events that happen when a "
+            "stat goes above or below a value. Connect it to Update Stats.",
             inputs=[
                 multiline_input(
                     "text",
@@ -62,7 +63,13 @@ class LifeRules(io.ComfyNode):
                     default=EXAMPLE_LIFE_RULES,
                 )
             ],
-            outputs=[io.String.Output("rules", "rules", "The checked rules, for Update Stats.")],
+            outputs=[
+                io.String.Output(
+                    "rules",
+                    "rules",
+                    "Your rules for stats and events, for the rules input of Update Stats.",
+                )
+            ],
         )
 
     @classmethod

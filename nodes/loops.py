@@ -25,7 +25,7 @@ from .loop.repainting import check_can_repaint
 from .loop.replaced_files import nodes_to_reload
 from .loop.scenarios import check_can_be_won
 from .loop.sounds import keep_script_sounds
-from .sockets import LOOP, MAIN_CATEGORY, MAX_SEED, SCENARIO, SCRIPT, STORY
+from .sockets import LOOP, MAX_SEED, SCENARIO, SCRIPT, STORY, STORY_CATEGORY
 
 
 class LoopOpen(io.ComfyNode):
@@ -34,30 +34,37 @@ class LoopOpen(io.ComfyNode):
         return io.Schema(
             "AnimeGamerLoopOpen",
             "Loop Open",
-            MAIN_CATEGORY,
-            description="Runs the nodes that follow it once for each shot of a script.",
+            STORY_CATEGORY,
+            description="Starts a loop. The nodes between this one and Loop Close run once for "
+            "each shot of the script.",
             inputs=[
-                STORY.Input("story", tooltip="The story to add the turns to."),
-                SCRIPT.Input("script", tooltip="The shots to play, from Script."),
+                STORY.Input(
+                    "story", tooltip="The story that the shots are saved in, from a Story node."
+                ),
+                SCRIPT.Input("script", tooltip="The shots to play, from a Script node."),
                 io.Int.Input(
                     "seed",
                     min=0,
                     max=MAX_SEED,
                     control_after_generate=io.ControlAfterGenerate.fixed,
-                    tooltip="The base of every shot's seed. Changing it draws every shot again.",
+                    tooltip="The number that every shot's own seed is made from. Keep it fixed, "
+                    "because changing it draws every shot again.",
                 ),
                 io.String.Input(
                     "retake",
                     default="",
                     optional=True,
-                    tooltip="Turns to draw again on each Run, such as '2, 5-7'. Earlier takes are "
-                    "kept, and the story doesn't change.",
+                    tooltip="The numbers of the turns to draw again on each Run, such as '2, 5-7'. "
+                    "Earlier takes are kept, and the rest of the story doesn't change. Empty it "
+                    "when you are done.",
                 ),
                 io.String.Input(
                     "final",
                     default="",
                     optional=True,
-                    tooltip="Turns to draw at reference quality, with their picked take's seed.",
+                    tooltip="The numbers of the turns to draw again at the best quality, "
+                    "'reference', such as '2, 5-7'. Each keeps the seed of its picked take. The "
+                    "loop needs a Decode Shot node.",
                 ),
                 SCENARIO.Input(
                     "scenario",
@@ -67,15 +74,36 @@ class LoopOpen(io.ComfyNode):
                 ),
             ],
             outputs=[
-                LOOP.Output("loop", "loop", "The loop's state. Connect it to Loop Close."),
-                STORY.Output("story", "story", "The story before the turn being played."),
+                LOOP.Output(
+                    "loop",
+                    "loop",
+                    "The link that joins the two ends of the loop. Connect it straight to Loop "
+                    "Close.",
+                ),
+                STORY.Output(
+                    "story",
+                    "story",
+                    "The story so far, with the shot that is being played. Connect it to every "
+                    "node in the loop that takes a story.",
+                ),
                 io.String.Output(
                     "instruction",
                     "instruction",
-                    "The shot being played, as a prompt or an instruction.",
+                    "The words of the shot being played, for Record Turn, Predict Turn or a text "
+                    "encoder.",
                 ),
-                io.Int.Output("index", "index", "The shot's place in the script, from 0."),
-                io.Int.Output("seed", "seed", "The seed for this take of the shot."),
+                io.Int.Output(
+                    "index",
+                    "index",
+                    "The position in the script of the shot being played, where the first shot is "
+                    "0.",
+                ),
+                io.Int.Output(
+                    "seed",
+                    "seed",
+                    "The seed for the shot being played. Connect it to Decode Shot or your "
+                    "sampler, so that a retake draws something new.",
+                ),
             ],
             hidden=[io.Hidden.unique_id, io.Hidden.dynprompt, io.Hidden.extra_pnginfo],
         )
@@ -107,8 +135,9 @@ class LoopOpen(io.ComfyNode):
             )
         if final.strip() and all(quality == CUSTOM_QUALITY for quality in body.decoder_qualities()):
             raise AnimeGamerError(
-                "A final take needs a Decode Shot with no timesteps of your own, and this loop has "
-                "none. Empty 'final'."
+                "Loop Open's 'final' draws at reference quality, which needs a Decode Shot whose "
+                "'timesteps' is empty, and this loop has none. Empty 'final', or empty Decode "
+                "Shot's 'timesteps'."
             )
         if scenario:
             check_can_be_won(body, scenario)
@@ -147,8 +176,9 @@ class LoopClose(io.ComfyNode):
         return io.Schema(
             "AnimeGamerLoopClose",
             "Loop Close",
-            MAIN_CATEGORY,
-            description="Feeds each turn back as history, and shows the story as it grows.",
+            STORY_CATEGORY,
+            description="Ends the loop that Loop Open starts. It passes each finished turn on to "
+            "the next, and shows the story as it grows.",
             is_output_node=True,
             enable_expand=True,
             inputs=[
@@ -157,7 +187,14 @@ class LoopClose(io.ComfyNode):
                     "story", lazy=True, tooltip="The story with the new turn, from Record Turn."
                 ),
             ],
-            outputs=[STORY.Output("story", "story", "The finished story.")],
+            outputs=[
+                STORY.Output(
+                    "story",
+                    "story",
+                    "The story after the whole script has been played, for Export Story or Story "
+                    "Video.",
+                )
+            ],
         )
 
     @classmethod

@@ -21,7 +21,7 @@ from ..animegamer_core.weights.motion import BUILT_IN_MOTION_MODEL, MotionModel
 from ..animegamer_core.weights.policy import BUILT_IN_SAMPLER
 from ..animegamer_core.weights.sentence_encoder import SENTENCE_ENCODER_REPO, SentenceEncoder
 from .host import folders, language_models, views
-from .sockets import MAX_SEED, MOTION, POSE_CATEGORY
+from .sockets import MAX_SEED, MOTION, MOTION_CATEGORY
 
 _BUILT_IN_CHOICE, _MOTION_SUBFOLDER = "built in (non-commercial)", "motion"
 _MAX_FRAME_BYTES = 8 * 10**9  # for all the frames, which ComfyUI holds as floats
@@ -50,19 +50,21 @@ class GenerateMotion(io.ComfyNode):
         return io.Schema(
             "AnimeGamerGenerateMotion",
             "Generate Motion",
-            POSE_CATEGORY,
-            description="Makes a skeletal motion from words. The built-in model is for "
-            "non-commercial use only (CC BY-NC 4.0).",
+            MOTION_CATEGORY,
+            description="Animates a skeleton from words, such as 'a tired walk'. The built-in "
+            "model is for non-commercial use only (CC BY-NC 4.0).",
             inputs=[
                 io.String.Input(
                     "text",
                     default="a tired walk",
-                    tooltip="What the character does, or a turn's instruction.",
+                    tooltip="What the character does, such as 'a happy bow'. You can also connect "
+                    "Loop Open's instruction.",
                 ),
                 io.String.Input(
                     "emotion",
                     default="",
-                    tooltip="An emotion or a style, such as happy, proud or elderly.",
+                    tooltip="The emotion or style of the motion, such as happy, proud or elderly. "
+                    "If neither this nor the text gives one, the seed picks one.",
                 ),
                 io.Float.Input(
                     "seconds",
@@ -70,7 +72,7 @@ class GenerateMotion(io.ComfyNode):
                     min=0.1,
                     max=MAX_SECONDS,
                     step=0.1,
-                    tooltip="How long the motion lasts.",
+                    tooltip="How long the motion lasts, in seconds.",
                 ),
                 io.Float.Input(
                     "speed",
@@ -78,8 +80,8 @@ class GenerateMotion(io.ComfyNode):
                     min=0,
                     max=MAX_SPEED,
                     step=0.1,
-                    tooltip="The speed over the ground, in metres a second. 0 leaves it to "
-                    "the model.",
+                    tooltip="How fast the character travels, in metres a second. A walk is about "
+                    "1.3. Leave it at 0 to let the model choose.",
                 ),
                 io.Int.Input(
                     "seed",
@@ -92,13 +94,15 @@ class GenerateMotion(io.ComfyNode):
                 io.Combo.Input(
                     "model",
                     [_BUILT_IN_CHOICE, *folders.model_files(_MOTION_SUBFOLDER)],
-                    tooltip="The motion model. Put your own in models/animegamer/motion.",
+                    tooltip="The model that makes the motion. To use one of your own, put it in "
+                    "models/animegamer/motion.",
                 ),
                 io.Int.Input(
                     "motion_level",
                     optional=True,
                     force_input=True,
-                    tooltip="A level from 1 to 5 that sets the tempo when speed is 0.",
+                    tooltip="The tempo of the motion, from 1 (slow) to 5 (brisk), from Predict "
+                    "Turn or Direct Turn. It is used only when speed is 0.",
                 ),
                 MOTION.Input(
                     "start",
@@ -108,10 +112,15 @@ class GenerateMotion(io.ComfyNode):
                 MOTION.Input(
                     "reference",
                     optional=True,
-                    tooltip="A motion to clean up or restyle. It also sets the length.",
+                    tooltip="A rough motion to clean up, or to restyle with an emotion. The new "
+                    "motion takes its length.",
                 ),
             ],
-            outputs=[MOTION.Output("motion", "motion", "The motion, for Render Pose or Save BVH.")],
+            outputs=[
+                MOTION.Output(
+                    "motion", "motion", "The skeleton's motion, for Render Pose or Save BVH."
+                )
+            ],
         )
 
     @classmethod
@@ -164,8 +173,9 @@ class RenderPose(io.ComfyNode):
         return io.Schema(
             "AnimeGamerRenderPose",
             "Render Pose",
-            POSE_CATEGORY,
-            description="Draws a motion as OpenPose frames, to guide a video model.",
+            MOTION_CATEGORY,
+            description="Draws a skeleton's motion as OpenPose stick figures, which can guide a "
+            "video model.",
             inputs=[
                 MOTION.Input(
                     "motion", tooltip="The motion to draw, from Generate Motion or Load BVH."
@@ -177,7 +187,8 @@ class RenderPose(io.ComfyNode):
                     default=16,
                     min=1,
                     max=120,
-                    tooltip="The frame rate. Use that of the video model.",
+                    tooltip="How many pose frames to draw for each second. Use the frame rate of "
+                    "the video model that they will guide.",
                 ),
                 io.Float.Input(
                     "angle",
@@ -216,9 +227,13 @@ class RenderPose(io.ComfyNode):
                     "images", "images", "The pose frames, for a control video or Apply Control."
                 ),
                 io.Custom("POSE_KEYPOINT").Output(
-                    "keypoints", "keypoints", "Each frame's keypoints, in OpenPose's format."
+                    "keypoints",
+                    "keypoints",
+                    "The position of each joint in each frame, in OpenPose's format.",
                 ),
-                io.Float.Output("fps", "fps", "The frame rate, for Create Video."),
+                io.Float.Output(
+                    "fps", "fps", "The frame rate of the pose frames, for Create Video."
+                ),
             ],
         )
 
@@ -236,8 +251,8 @@ class RenderPose(io.ComfyNode):
     ) -> io.NodeOutput:
         if (frame_bytes := int(motion.seconds * fps) * width * height * 12) > _MAX_FRAME_BYTES:
             raise AnimeGamerError(
-                f"These frames would take {format_size(frame_bytes)}. Lower the size, the fps or "
-                "the length."
+                f"These pose frames would take {format_size(frame_bytes)} of memory. Lower the "
+                "size or the fps in Render Pose, or use a shorter motion."
             )
         camera = Camera(width, height, angle, tilt, zoom, follow)
         points = keypoints(motion.at_rate(fps), camera)

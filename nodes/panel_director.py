@@ -21,7 +21,7 @@ from .host.replies import ReplySender
 from .host.runtime import HostedWorld
 from .panel_events import event_view
 from .routes.request import PanelRequest
-from .sockets import DIRECTING_CATEGORY, DIRECTOR, MAX_SEED, ReadsPicks
+from .sockets import DIRECTOR, MAX_SEED, PLAY_CATEGORY, ReadsPicks
 
 
 class PanelDirector(ReadsPicks, io.ComfyNode):
@@ -32,20 +32,42 @@ class PanelDirector(ReadsPicks, io.ComfyNode):
         return io.Schema(
             "AnimeGamerPanelDirector",
             "Panel Director",
-            DIRECTING_CATEGORY,
-            description="Directs for the Play panel, which adds it to a run by itself.",
+            PLAY_CATEGORY,
+            description="Reads a command that was typed in the Play panel. The panel adds this "
+            "node to a run by itself, so in your own workflow use Direct Turn instead.",
             is_output_node=True,
             is_dev_only=True,
             inputs=[
-                io.String.Input("request", tooltip="The panel's story and script, as JSON."),
-                io.Int.Input("card_count", min=0, max=10**6, tooltip="How many cards come first."),
+                io.String.Input(
+                    "request",
+                    tooltip="The story and script that are open in the Play panel, as JSON. The "
+                    "panel fills this in.",
+                ),
+                io.Int.Input(
+                    "card_count",
+                    min=0,
+                    max=10**6,
+                    tooltip="How many of the Play panel's shots come before the command. The panel "
+                    "fills this in.",
+                ),
                 io.String.Input(
                     "command",
-                    tooltip="What happens next, or a question. If it is empty, the last of those "
-                    "cards gets another reply.",
+                    tooltip="What happens next, or a question about the story. If it is empty, the "
+                    "director writes another reply for the shot before it.",
                 ),
-                io.Int.Input("seed", min=0, max=MAX_SEED, tooltip="Chooses that other reply."),
-                DIRECTOR.Input("director", optional=True, tooltip="The language model, if any."),
+                io.Int.Input(
+                    "seed",
+                    min=0,
+                    max=MAX_SEED,
+                    tooltip="The random seed that is used when the director writes another reply "
+                    "for a shot.",
+                ),
+                DIRECTOR.Input(
+                    "director",
+                    optional=True,
+                    tooltip="The language model that reads the command, from Load Director. "
+                    "Without one, the command is read by matching its words, and no stat changes.",
+                ),
                 *context_inputs(),
             ],
             hidden=[io.Hidden.prompt],

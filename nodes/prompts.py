@@ -7,7 +7,7 @@ from ..animegamer_core.prompts.shot_prompt import shot_prompt
 from ..animegamer_core.script.families import family_named
 from ..animegamer_core.script.sheets import Sheets
 from ..animegamer_core.story.story import Story
-from .sockets import CAST, OTHER_MODELS_CATEGORY, family_input, story_input
+from .sockets import BOARDS_CATEGORY, CAST, family_input, story_input
 
 
 class WriteShotPrompt(io.ComfyNode):
@@ -16,23 +16,35 @@ class WriteShotPrompt(io.ComfyNode):
         return io.Schema(
             "AnimeGamerShotPrompt",
             "Shot Prompt",
-            OTHER_MODELS_CATEGORY,
-            description="Writes the prompt of the shot being played, in the way that a family of "
-            "models likes it, and gives the length of its clip.",
+            BOARDS_CATEGORY,
+            description="Writes the prompt for the shot being played, worded for your kind of "
+            "model, and gives the length of its clip. Use it inside a loop.",
             inputs=[
                 story_input(),
-                family_input("The family of the model that will read the prompt."),
+                family_input(
+                    "The kind of model that will read the prompt, such as SDXL. It decides whether "
+                    "the prompt is tags or sentences."
+                ),
                 CAST.Input(
-                    "cast", optional=True, tooltip="The story's sheets, from the last sheet node."
+                    "cast",
+                    optional=True,
+                    tooltip="The sheets that describe your characters, places and style. Connect "
+                    "the last sheet node.",
                 ),
             ],
             outputs=[
                 io.String.Output("prompt", "prompt", "The shot's prompt, for a text encoder."),
-                io.String.Output("negative", "negative", "What the picture should avoid."),
+                io.String.Output(
+                    "negative",
+                    "negative",
+                    "The negative prompt, which says what the picture should avoid, for a text "
+                    "encoder.",
+                ),
                 io.Int.Output(
                     "length",
                     "length",
-                    "The shot's duration in frames, at the nearest length that the model takes.",
+                    "The shot's duration in frames, rounded to the nearest length that the video "
+                    "model accepts.",
                 ),
                 io.Float.Output("fps", "fps", "The model's frame rate, in frames a second."),
             ],
@@ -42,7 +54,8 @@ class WriteShotPrompt(io.ComfyNode):
     def execute(cls, story: Story, family: str, cast: Sheets | None = None) -> io.NodeOutput:
         if not story.current:
             raise AnimeGamerError(
-                "Shot Prompt has no shot to describe. Take its story from Loop Open."
+                "Shot Prompt has no shot to describe, because it is not inside a loop. Connect "
+                "Loop Open's story output to its story input."
             )
         model_family = family_named(family)
         prompt = shot_prompt(story.current.shot, cast or Sheets(), model_family)

@@ -10,25 +10,29 @@ from ..animegamer_core.prompts.subjects import lead_picture
 from ..animegamer_core.script.sheets import Sheets
 from ..animegamer_core.story.story import Story
 from .host import sheet_pictures, views
-from .sockets import CAST, OTHER_MODELS_CATEGORY, story_input
+from .sockets import BOARDS_CATEGORY, CAST, story_input
 
 
 class ReferencePicture(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
         def size_input(name: str, default: int) -> io.Input:
-            tooltip = f"The {name} of the model's frames, in pixels."
+            tooltip = f"The {name} that the video model draws at, in pixels."
             return io.Int.Input(name, default=default, min=16, max=4096, step=16, tooltip=tooltip)
 
         return io.Schema(
             "AnimeGamerReferencePicture",
             "Reference Picture",
-            OTHER_MODELS_CATEGORY,
-            description="Gives the picture of the shot's first character in their outfit or, if "
-            "there is none, the picture of its location.",
+            BOARDS_CATEGORY,
+            description="Gives a model one reference picture for the shot being played: that of "
+            "its first character in their outfit or, if there is none, that of its location.",
             inputs=[
                 story_input(),
-                CAST.Input("cast", tooltip="The story's sheets, from the last sheet node."),
+                CAST.Input(
+                    "cast",
+                    tooltip="The sheets that hold the pictures of your characters and places. "
+                    "Connect the last sheet node.",
+                ),
                 size_input("width", 960),
                 size_input("height", 640),
             ],
@@ -36,8 +40,8 @@ class ReferencePicture(io.ComfyNode):
                 io.Image.Output(
                     "image",
                     "image",
-                    "The picture at this size, for a video model's optional reference image. A "
-                    "shot with no picture gives nothing.",
+                    "The shot's reference picture at the chosen size. A shot with no picture gives "
+                    "nothing, so connect this only to an optional input.",
                 )
             ],
         )
@@ -46,11 +50,15 @@ class ReferencePicture(io.ComfyNode):
     def execute(cls, story: Story, cast: Sheets, width: int, height: int) -> io.NodeOutput:
         if not story.current:
             raise AnimeGamerError(
-                "Reference Picture has no shot to look at. Take its story from Loop Open."
+                "Reference Picture has no shot to look at, because it is not inside a loop. "
+                "Connect Loop Open's story output to its story input."
             )
         picture, is_character = lead_picture(story.current.shot, cast)
         if not picture:
-            note = "Neither this shot's first character nor its location has a picture."
+            note = (
+                "Neither this shot's first character nor its location has a picture. Add one to "
+                "their sheet to give the model a reference."
+            )
             return io.NodeOutput(None, ui=views.notes([note]))
         pixels = (sheet_pictures.as_image(picture)[0] * 255).round().byte().numpy()
         image, size = Image.fromarray(pixels), (width, height)

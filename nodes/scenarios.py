@@ -8,7 +8,7 @@ from ..animegamer_core.script.sheets import Sheets
 from ..animegamer_core.story.scenario_file import bundled_scenarios
 from .host import folders
 from .host.scenarios import SCENARIO_NODE, add_scenario_sheets, chosen_scenario
-from .sockets import CAST, DIRECTING_CATEGORY, SCENARIO, multiline_input
+from .sockets import CAST, PLAY_CATEGORY, SCENARIO, multiline_input
 
 
 class ReadScenario(io.ComfyNode):
@@ -17,8 +17,9 @@ class ReadScenario(io.ComfyNode):
         return io.Schema(
             SCENARIO_NODE,
             "Scenario",
-            DIRECTING_CATEGORY,
-            description="Gives a story an opening, a cast, rules, goals and endings.",
+            PLAY_CATEGORY,
+            description="Makes a story into a game that can be won or lost, with an opening, a "
+            "cast, rules, goals and endings.",
             inputs=[
                 io.Combo.Input(
                     "bundled",
@@ -29,7 +30,8 @@ class ReadScenario(io.ComfyNode):
                 ),
                 multiline_input(
                     "text",
-                    "A scenario of your own, to play in place of the bundled one.",
+                    "The text of a scenario of your own, to play in place of the bundled one. This "
+                    "node's help page has an example.",
                     default="",
                     placeholder="A scenario of your own",
                     optional=True,
@@ -40,20 +42,27 @@ class ReadScenario(io.ComfyNode):
                     default="",
                     optional=True,
                     socketless=True,
-                    tooltip="A scenario's text file in the input folder, to play in place of the "
-                    "text.",
+                    tooltip="The name of a scenario's text file in ComfyUI's input folder. If you "
+                    "give one, it is played in place of the text and the bundled scenario.",
                 ),
                 CAST.Input(
                     "cast",
                     optional=True,
-                    tooltip="Sheets to add the scenario's to. One of the same name is used in "
-                    "place of the scenario's.",
+                    tooltip="Your own sheets, from the last sheet node. The scenario's sheets are "
+                    "added to them, and yours is used where both have the same name.",
                 ),
             ],
             outputs=[
                 SCENARIO.Output("scenario", "scenario", "The scenario, for Loop Open."),
-                CAST.Output("cast", "cast", "The scenario's sheets, for Direct Turn."),
-                io.String.Output("rules", "rules", "The scenario's life rules, for Update Stats."),
+                CAST.Output(
+                    "cast",
+                    "cast",
+                    "The sheets of the scenario's characters, with any of your own, for Direct "
+                    "Turn.",
+                ),
+                io.String.Output(
+                    "rules", "rules", "The scenario's rules for stats and events, for Update Stats."
+                ),
             ],
         )
 

@@ -8,7 +8,7 @@ from ..animegamer_core.script.instruction import INSTRUCTION_FORM
 from ..animegamer_core.script.shot_list import parse_list, read_list
 from ..animegamer_core.story.story import Story
 from .host import folders
-from .sockets import MAIN_CATEGORY, SCRIPT, STORY
+from .sockets import SCRIPT, STORY, STORY_CATEGORY
 
 
 class ReadScript(io.ComfyNode):
@@ -17,23 +17,25 @@ class ReadScript(io.ComfyNode):
         return io.Schema(
             "AnimeGamerScript",
             "Script",
-            MAIN_CATEGORY,
-            description="Reads the shots for the loop to play, from text or a file.",
+            STORY_CATEGORY,
+            description="Holds your shot list, as typed text or as a file. Connect it to Loop "
+            "Open, which plays each shot in turn.",
             inputs=[
                 io.String.Input(
                     "text",
                     multiline=True,
                     dynamic_prompts=False,
                     placeholder=INSTRUCTION_FORM,
-                    tooltip=f"One line for each shot, as a plain sentence or as: "
-                    f"{INSTRUCTION_FORM} A table or a screenplay can be pasted here too.",
+                    tooltip="Your shots, one on each line, or a pasted table or screenplay. A line "
+                    f"is a plain sentence, or has the form: {INSTRUCTION_FORM}",
                 ),
                 io.String.Input(
                     "file",
                     default="",
                     optional=True,
-                    tooltip="A file in the input folder to play in place of the text: a workbook, "
-                    "CSV, Markdown table, Fountain or Final Draft screenplay, or plain text.",
+                    tooltip="The name of a file in ComfyUI's input folder to play in place of the "
+                    "text. It may be an Excel workbook, CSV, a Markdown table, a Fountain or Final "
+                    "Draft screenplay, or plain text.",
                 ),
             ],
             outputs=[SCRIPT.Output("script", "script", "The list of shots, for Loop Open.")],
@@ -61,8 +63,9 @@ class LineField(io.ComfyNode):
         return io.Schema(
             "AnimeGamerLineField",
             "Line Field",
-            MAIN_CATEGORY,
-            description="Reads one cell of the shot being played, such as its dialogue or size.",
+            STORY_CATEGORY,
+            description="Gives one column of your shot list for the shot being played, such as its "
+            "dialogue or its size.",
             inputs=[
                 STORY.Input(
                     "story", tooltip="The story from Loop Open, which knows the shot being played."
@@ -70,17 +73,21 @@ class LineField(io.ComfyNode):
                 io.String.Input(
                     "field",
                     default="dialogue",
-                    tooltip="The name of the field, or of the column in a shot list. 'speech' is "
-                    "the dialogue without its speakers and stage directions.",
+                    tooltip="The shot list's column to read, such as dialogue, size or location. "
+                    "'speech' gives the dialogue without its speakers and stage directions.",
                 ),
                 io.String.Input(
                     "default",
                     default="",
                     optional=True,
-                    tooltip="The text to give for a shot that doesn't have the field.",
+                    tooltip="The text to give when the shot has nothing in that column.",
                 ),
             ],
-            outputs=[io.String.Output("text", "text", "The field's text.")],
+            outputs=[
+                io.String.Output(
+                    "text", "text", "What the shot being played has in the chosen column, as text."
+                )
+            ],
         )
 
     @classmethod

@@ -17,7 +17,12 @@ from .sockets import CAST, NONE_CHOICE, SHEETS_CATEGORY, family_input, multiline
 
 
 def _schema(node_id: str, title: str, description: str, inputs: list[io.Input]) -> io.Schema:
-    output = CAST.Output("cast", "cast", "All the sheets so far, for the next sheet or the loop.")
+    output = CAST.Output(
+        "cast",
+        "cast",
+        "All the sheets so far. Connect it to the next sheet node, or to the cast input of a node "
+        "such as Layout.",
+    )
     return io.Schema(
         node_id, title, SHEETS_CATEGORY, description=description, inputs=inputs, outputs=[output]
     )
@@ -25,7 +30,10 @@ def _schema(node_id: str, title: str, description: str, inputs: list[io.Input]) 
 
 def _cast_input() -> io.Input:
     return CAST.Input(
-        "cast", optional=True, tooltip="The sheets to add to, from an earlier sheet node."
+        "cast",
+        optional=True,
+        tooltip="The sheets to add this one to, from an earlier sheet node. Leave it unconnected "
+        "on the first sheet node.",
     )
 
 
@@ -34,12 +42,20 @@ def _text_input(name: str, tooltip: str, optional: bool = False) -> io.Input:
 
 
 def _tags_input(owner: str, optional: bool = False) -> io.Input:
-    tooltip = f"Tags for {owner}, with commas, for models such as SDXL. Without them, those models "
-    return _text_input("tags", tooltip + "get the description.", optional)
+    tooltip = (
+        f"Tags for {owner}, separated by commas, for models that read tags, such as SDXL. If you "
+        "leave this empty, those models get the description."
+    )
+    return _text_input("tags", tooltip, optional)
 
 
 def _aliases_input(optional: bool = False) -> io.Input:
-    return _text_input("aliases", "Other names that the script uses, with commas.", optional)
+    return _text_input(
+        "aliases",
+        "Other names that the script uses for the same character, place or prop, separated by "
+        "commas.",
+        optional,
+    )
 
 
 def _picture_inputs(owner: str) -> list[io.Input]:
@@ -47,11 +63,15 @@ def _picture_inputs(owner: str) -> list[io.Input]:
         io.Image.Input(
             "picture",
             optional=True,
-            tooltip=f"A picture of {owner}, for layouts and for models that take pictures. The "
-            f"first {sheet_pictures.MAX_BATCH_PICTURES} of a batch are used.",
+            tooltip=f"A picture of {owner}, for layouts and for models that take reference "
+            f"pictures. If you connect a batch, its first {sheet_pictures.MAX_BATCH_PICTURES} "
+            "pictures are used.",
         ),
         io.Mask.Input(
-            "mask", optional=True, tooltip="Where the picture is transparent, from Load Image."
+            "mask",
+            optional=True,
+            tooltip="The transparent part of the picture. Connect Load Image's mask here if the "
+            "picture is a cut-out.",
         ),
     ]
 
@@ -63,7 +83,11 @@ def _strength_input(name: str, tooltip: str) -> io.Input:
 def _scenery_schema(noun: str, description: str) -> io.Schema:
     inputs = [
         _text_input("name", f"The {noun}'s name, as the script writes it."),
-        multiline_input("description", f"How the {noun} looks."),
+        multiline_input(
+            "description",
+            f"How the {noun} looks, in plain sentences. They go into the prompt of every shot that "
+            f"has the {noun}.",
+        ),
         _tags_input(f"the {noun}"),
         _aliases_input(),
         _cast_input(),
@@ -88,13 +112,18 @@ class ReadSheets(_SheetNode):
         return _schema(
             SHEETS_NODE,
             "Sheets",
-            "Holds the characters, locations, props and style that the panel's Cast page edits.",
+            "Holds the descriptions and pictures of your characters, locations, props and style. "
+            "Edit them on the Play panel's Cast page.",
             [
-                multiline_input("text", "The sheets as JSON. The Cast page writes this for you."),
+                multiline_input(
+                    "text",
+                    "Your characters, locations, props and style, as JSON. The Play panel's Cast "
+                    "page writes this for you.",
+                ),
                 _text_input(
                     "file",
-                    "A JSON file of sheets, or a character card, in the input folder. It is used "
-                    "in place of the text.",
+                    "The name of a JSON file of sheets, or of a character card, in ComfyUI's input "
+                    "folder. If you give one, it is used in place of the Cast page's sheets.",
                     optional=True,
                 ),
                 _cast_input(),
@@ -118,7 +147,8 @@ class CastSheet(_SheetNode):
         return _schema(
             "AnimeGamerCastSheet",
             "Cast Sheet",
-            "Describes a character. Chain one for each of the cast.",
+            "Describes one character with words and a picture, for every shot that they are in. "
+            "Use one for each character, and connect them in a chain.",
             [
                 _text_input("name", "The character's name, as the script writes it."),
                 multiline_input(
@@ -137,7 +167,8 @@ class CastSheet(_SheetNode):
                 _aliases_input(optional=True),
                 _text_input(
                     "pronoun",
-                    "'she', 'he' or 'they', if the description doesn't tell.",
+                    "The pronoun that the script uses for this character: 'she', 'he' or 'they'. "
+                    "Leave it empty if the description makes it clear.",
                     optional=True,
                 ),
                 io.Float.Input(
@@ -147,7 +178,8 @@ class CastSheet(_SheetNode):
                     max=MAX_HEIGHT,
                     step=0.01,
                     optional=True,
-                    tooltip="The character's height in metres, for layouts. 0 leaves it unsaid.",
+                    tooltip="The character's height in metres, which sets their size beside others "
+                    "in a layout. Leave it at 0 if it doesn't matter.",
                 ),
             ],
         )
@@ -159,13 +191,23 @@ class OutfitSheet(_SheetNode):
         return _schema(
             "AnimeGamerOutfitSheet",
             "Outfit Sheet",
-            "Gives an outfit to the character of the Cast Sheet before it.",
+            "Describes an outfit for the character of the Cast Sheet before it. A shot uses the "
+            "outfit when it names the character as in 'Nao (raincoat)'.",
             [
-                CAST.Input("cast", tooltip="The sheets whose last character gets the outfit."),
-                _text_input("name", "The outfit's name, as the script has it in 'Nao (raincoat)'."),
+                CAST.Input(
+                    "cast",
+                    tooltip="The sheets from the Cast Sheet of the character who wears this "
+                    "outfit.",
+                ),
+                _text_input(
+                    "name",
+                    "The outfit's name, which the script writes in brackets after the character's "
+                    "name, as in 'Nao (raincoat)'.",
+                ),
                 multiline_input(
                     "description",
-                    "How the whole character looks in this outfit. It replaces their usual words.",
+                    "How the whole character looks in this outfit. It replaces their usual "
+                    "description, so include their face and hair.",
                 ),
                 _tags_input("the whole character in this outfit"),
                 *_picture_inputs("the character in this outfit"),
@@ -176,13 +218,19 @@ class OutfitSheet(_SheetNode):
 class LocationSheet(_SheetNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        return _scenery_schema("location", "Describes a place, for the shots that are set there.")
+        return _scenery_schema(
+            "location",
+            "Describes a place with words and a picture, for the shots that are set there.",
+        )
 
 
 class PropSheet(_SheetNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        return _scenery_schema("prop", "Describes a thing, for the shots whose action names it.")
+        return _scenery_schema(
+            "prop",
+            "Describes an object with words and a picture, for the shots whose action names it.",
+        )
 
 
 class StyleSheet(_SheetNode):
@@ -191,11 +239,18 @@ class StyleSheet(_SheetNode):
         return _schema(
             "AnimeGamerStyleSheet",
             "Style Sheet",
-            "Describes the look of every shot.",
+            "Describes the art style, which is added to the prompt of every shot.",
             [
-                multiline_input("description", "The style, such as 'Hand-painted anime.'"),
+                multiline_input(
+                    "description",
+                    "The art style of every shot, in plain words, such as 'Hand-painted anime.'",
+                ),
                 _tags_input("the style"),
-                _text_input("negative", "What every picture should avoid."),
+                _text_input(
+                    "negative",
+                    "What every picture should avoid. These words go into each shot's negative "
+                    "prompt.",
+                ),
                 _cast_input(),
             ],
         )
@@ -207,31 +262,43 @@ class CastLora(io.ComfyNode):
         return _schema(
             "AnimeGamerCastLora",
             "Cast LoRA",
-            "Gives a LoRA to the character of the Cast Sheet before it.",
+            "Gives a LoRA to the character of the Cast Sheet before it. The LoRA then applies only "
+            "to the shots that the character is in.",
             [
-                CAST.Input("cast", tooltip="The sheets whose last character gets the LoRA."),
+                CAST.Input(
+                    "cast",
+                    tooltip="The sheets from the Cast Sheet of the character who gets this LoRA, "
+                    "or from their previous Cast LoRA.",
+                ),
                 io.Combo.Input(
                     "file",
                     [NONE_CHOICE, *folder_paths.get_filename_list("loras")],
                     tooltip="The character's LoRA, which is a file in models/loras.",
                 ),
                 family_input(
-                    "The family of models that the LoRA is for. Wan 2.2 takes one LoRA for each "
-                    "noise level."
+                    "The kind of model that the LoRA was trained for, such as SDXL. Wan 2.2 needs "
+                    "two Cast LoRA nodes, one for high noise and one for low noise."
                 ),
-                _strength_input("model_strength", "How much the LoRA changes the model."),
                 _strength_input(
-                    "clip_strength", "How much the LoRA changes the text encoder, if at all."
+                    "model_strength",
+                    "How strongly the LoRA changes the model. 1 is the strength that it was "
+                    "trained at.",
+                ),
+                _strength_input(
+                    "clip_strength",
+                    "How strongly the LoRA changes the text encoder. It does nothing if the LoRA "
+                    "has no text encoder part.",
                 ),
                 _text_input(
                     "trigger",
-                    "Words that this LoRA was trained on. They are added wherever it applies.",
+                    "Words that this LoRA was trained on. They are added to the prompt of every "
+                    "shot that uses the LoRA.",
                     optional=True,
                 ),
                 _text_input(
                     "sheet",
                     "The name of the character, location or prop that gets the LoRA. Leave it "
-                    "empty for the last character.",
+                    "empty to give it to the character of the Cast Sheet before this node.",
                     optional=True,
                 ),
             ],

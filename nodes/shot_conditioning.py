@@ -16,7 +16,7 @@ from .compat import ModelPatcher
 from .host import views
 from .host.cast_loras import check_script_loras
 from .host.shot_conditioning import conditioned_model, with_references
-from .sockets import CAST, OTHER_MODELS_CATEGORY, family_input, story_input
+from .sockets import BOARDS_CATEGORY, CAST, family_input, story_input
 
 
 class ShotConditioning(io.ComfyNode):
@@ -25,42 +25,58 @@ class ShotConditioning(io.ComfyNode):
         return io.Schema(
             "AnimeGamerShotConditioning",
             "Shot Conditioning",
-            OTHER_MODELS_CATEGORY,
-            description="Encodes the prompt of the shot being played, with only its own LoRAs and "
-            "reference pictures, and a region for each character.",
+            BOARDS_CATEGORY,
+            description="Prepares the shot being played for your own model's sampler. It encodes "
+            "the shot's prompt, applies only that shot's LoRAs and reference pictures, and gives "
+            "each character a region of the picture.",
             inputs=[
                 io.Model.Input("model", tooltip="The image or video model that draws the shot."),
-                io.Clip.Input("clip", tooltip="The model's text encoder."),
+                io.Clip.Input(
+                    "clip",
+                    tooltip="The text encoder that belongs to the model, from the model's loader.",
+                ),
                 story_input(),
                 family_input(
-                    "The family of this model, which decides how the prompt is worded. LoRAs for "
-                    "other families are left out."
+                    "The kind of model that is connected, such as SDXL. It decides how the prompt "
+                    "is worded, and LoRAs for other kinds are left out."
                 ),
                 CAST.Input(
-                    "cast", optional=True, tooltip="The story's sheets, from the last sheet node."
+                    "cast",
+                    optional=True,
+                    tooltip="The sheets that describe your characters, places and style. Connect "
+                    "the last sheet node.",
                 ),
                 io.Vae.Input(
                     "vae",
                     optional=True,
                     tooltip="The VAE of a model that takes reference pictures, such as FLUX.2 "
-                    "klein. Connect it to send the pictures of what this shot shows.",
+                    "klein. Connect it to send the model the pictures of the shot's characters, "
+                    "location and props. Leave it unconnected for other models.",
                 ),
                 io.Mask.Input(
                     "masks",
                     optional=True,
-                    tooltip="Where each character is, in cast order, from Layout. Without masks, "
-                    "each character has a column.",
+                    tooltip="The masks from Layout, which say where each character stands. Without "
+                    "them, each character gets a column of the picture, from left to right.",
                 ),
             ],
             outputs=[
                 io.Model.Output(
-                    "model", "model", "The model with this shot's LoRAs, each in its own region."
+                    "model",
+                    "model",
+                    "The model with this shot's LoRAs, each in its character's region. Connect it "
+                    "to the sampler, or the LoRAs are not used.",
                 ),
                 io.Conditioning.Output(
-                    "positive", "positive", "The shot's prompts and pictures, for the sampler."
+                    "positive",
+                    "positive",
+                    "The shot's encoded prompts and reference pictures, for the sampler's positive "
+                    "input.",
                 ),
                 io.Conditioning.Output(
-                    "negative", "negative", "What the picture should avoid, for the sampler."
+                    "negative",
+                    "negative",
+                    "What the picture should avoid, for the sampler's negative input.",
                 ),
             ],
         )
@@ -78,7 +94,8 @@ class ShotConditioning(io.ComfyNode):
     ) -> io.NodeOutput:
         if not story.current:
             raise AnimeGamerError(
-                "Shot Conditioning has no shot to describe. Take its story from Loop Open."
+                "Shot Conditioning has no shot to describe, because it is not inside a loop. "
+                "Connect Loop Open's story output to its story input."
             )
         shot, sheets, model_family = story.current.shot, cast or Sheets(), family_named(family)
         check_script_loras(model, clip, story, sheets, model_family)
@@ -86,9 +103,9 @@ class ShotConditioning(io.ComfyNode):
         notes, region_masks = lora_notes(shot, sheets, model_family), None
         if prompt.regions and masks is not None:
             region_masks = grown_masks(_one_mask_each(masks, prompt))
-            notes.insert(1, "Each has a region around their mask.")
+            notes.insert(1, "Each character has a region around their mask.")
         elif prompt.regions:
-            notes.insert(1, "Each has a column, from left to right.")
+            notes.insert(1, "Each character has a column of the picture, from left to right.")
         model, *conditionings = conditioned_model(model, clip, prompt, region_masks)
         if vae is not None:
             conditionings = with_references(conditionings, vae, prompt.references)
@@ -101,7 +118,8 @@ def _one_mask_each(masks: Tensor, prompt: ShotPrompt) -> Tensor:
     if len(masks) != len(prompt.regions):
         raise AnimeGamerError(
             f"This shot has {listed(region.name for region in prompt.regions)}, so it needs "
-            f"{len(prompt.regions)} masks, and was given {len(masks)}. Connect Layout's masks, "
-            "with the same cast on both nodes, or leave 'masks' empty for columns."
+            f"{len(prompt.regions)} masks, and was given {len(masks)}. Connect Layout's masks to "
+            "Shot Conditioning, with the same cast on both nodes, or disconnect 'masks' to give "
+            "each character a column."
         )
     return masks

@@ -5,16 +5,16 @@ from comfy_api.latest import io
 from ..animegamer_core.script.families import FAMILY_NAMES
 from .host import folders
 
-# The node menu. Its top level holds just what a story loop is made of.
+# The node menu. Each part of a path is translated on its own, in locales/*/main.json.
 MAIN_CATEGORY = "AnimeGamer"
-CHARACTERS_CATEGORY = f"{MAIN_CATEGORY}/characters"
-DIRECTING_CATEGORY = f"{MAIN_CATEGORY}/director"
-EXPORTS_CATEGORY = f"{MAIN_CATEGORY}/export"
-HELP_CATEGORY = f"{MAIN_CATEGORY}/help"
-POSE_CATEGORY = f"{MAIN_CATEGORY}/pose"
+STORY_CATEGORY = f"{MAIN_CATEGORY}/story"
 SHEETS_CATEGORY = f"{MAIN_CATEGORY}/sheets"
-OTHER_MODELS_CATEGORY = f"{MAIN_CATEGORY}/other models"
-STEERING_CATEGORY = f"{MAIN_CATEGORY}/steering"
+BOARDS_CATEGORY = f"{MAIN_CATEGORY}/boards"
+WORLDS_CATEGORY = f"{MAIN_CATEGORY}/worlds"
+PLAY_CATEGORY = f"{MAIN_CATEGORY}/play"
+TRAINING_CATEGORY = f"{MAIN_CATEGORY}/advanced/training"
+STEERING_CATEGORY = f"{MAIN_CATEGORY}/advanced/steering"
+MOTION_CATEGORY = f"{MAIN_CATEGORY}/advanced/motion"
 
 MAX_SEED = 2**64 - 1
 NONE_CHOICE = "none"  # the choice of no file or model, in a drop-down list
@@ -45,13 +45,17 @@ class ReadsPicks:
 
 def world_input() -> io.Input:
     return WORLD.Input(
-        "world", tooltip="The world to use, from Load World or the last Load Character."
+        "world",
+        tooltip="The world, which is the set of AnimeGamer models to use. Connect Load World, or "
+        "the last Load Character if you added characters.",
     )
 
 
 def story_input() -> io.Input:
     return STORY.Input(
-        "story", tooltip="The story before this turn. In a loop, take it from Loop Open."
+        "story",
+        tooltip="The story so far, before the turn being played. In a loop, connect Loop Open's "
+        "story.",
     )
 
 

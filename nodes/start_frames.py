@@ -13,7 +13,7 @@ from ..animegamer_core.story.stills import Stills, own_still
 from ..animegamer_core.story.story import LATEST, Story
 from ..animegamer_core.story.turn import turn_number
 from .host import folders, sheet_pictures, videos
-from .sockets import CAST, OTHER_MODELS_CATEGORY, ReadsPicks, story_input
+from .sockets import BOARDS_CATEGORY, CAST, ReadsPicks, story_input
 
 
 class StartFrame(ReadsPicks, io.ComfyNode):
@@ -22,15 +22,17 @@ class StartFrame(ReadsPicks, io.ComfyNode):
         return io.Schema(
             "AnimeGamerStartFrame",
             "Start Frame",
-            OTHER_MODELS_CATEGORY,
-            description="Gives the last frame of the turn before or, in a new scene, the lead "
-            "character's picture.",
+            BOARDS_CATEGORY,
+            description="Gives a video model the picture to start a shot from. That is the last "
+            "frame of the turn before or, in a new scene, the picture of the shot's first "
+            "character.",
             inputs=[
                 story_input(),
                 io.String.Input(
                     "text",
                     force_input=True,
-                    tooltip="The shot's instruction, from Loop Open or a director.",
+                    tooltip="The words of the shot being played. Connect the instruction from Loop "
+                    "Open or Direct Turn.",
                 ),
                 io.Float.Input(
                     "colour_match",
@@ -38,18 +40,20 @@ class StartFrame(ReadsPicks, io.ComfyNode):
                     min=0,
                     max=1,
                     step=0.05,
-                    tooltip="How far colours are pulled back to the scene's first frame, so that "
-                    "they don't drift. 0 is off.",
+                    tooltip="How strongly the colours are matched to the scene's first frame, so "
+                    "that they don't drift from clip to clip. 0 is off, and 1 is a full match.",
                 ),
                 CAST.Input(
                     "cast",
                     optional=True,
-                    tooltip="The cast and their pictures, from the last Cast Sheet.",
+                    tooltip="The sheets that hold the characters' pictures. Connect the last sheet "
+                    "node.",
                 ),
                 io.Image.Input(
                     "otherwise",
                     optional=True,
-                    tooltip="A picture to open a new scene with, if its lead character has none.",
+                    tooltip="The picture to start a new scene from when its first character has no "
+                    "picture.",
                 ),
             ],
             outputs=[
@@ -58,7 +62,12 @@ class StartFrame(ReadsPicks, io.ComfyNode):
                     "image",
                     "The picture to start from, for the video model's start image.",
                 ),
-                io.Boolean.Output("new_scene", "new_scene", "Whether this turn opens a scene."),
+                io.Boolean.Output(
+                    "new_scene",
+                    "new_scene",
+                    "True if the shot being played starts a new scene, and false if it follows on "
+                    "from the turn before.",
+                ),
             ],
         )
 
@@ -91,8 +100,8 @@ class StartFrame(ReadsPicks, io.ComfyNode):
         if otherwise is None:
             sheet_advice = f"{leads[0].name}'s Cast Sheet, or to " if leads else ""
             raise AnimeGamerError(
-                f"{quoted(text)} opens a scene, and there is no picture to start from. Connect "
-                f"one to {sheet_advice}Start Frame's 'otherwise'."
+                f"The shot {quoted(text)} opens a scene, and there is no picture to start from. "
+                f"Connect one to {sheet_advice}Start Frame's 'otherwise'."
             )
         return io.NodeOutput(otherwise[:1], True)
 
@@ -103,16 +112,16 @@ class PickedStill(ReadsPicks, io.ComfyNode):
         return io.Schema(
             "AnimeGamerPickedStill",
             "Picked Still",
-            OTHER_MODELS_CATEGORY,
-            description="Gives the still that is picked for this shot, or else its layout, so that "
-            "you can animate it.",
+            BOARDS_CATEGORY,
+            description="Gives the still that you picked for the shot being played, so that a "
+            "video model can animate it. A shot with no still gives its layout.",
             inputs=[
                 story_input(),
                 io.String.Input(
                     "stills",
                     default="",
-                    tooltip="Leave this empty to use this story's own stills, or name another "
-                    "story that holds them.",
+                    tooltip="The name of another story to take the stills from. Leave it empty to "
+                    "use this story's own stills.",
                 ),
             ],
             outputs=[

@@ -18,9 +18,9 @@ _CONTROLS_SUBFOLDER, _UNCHANGED_GUIDE_CHOICE = "controls", "as it is"
 def require_bundled_control(hosted_world: HostedWorld) -> ControlModel:
     if not (control := bundled_control(hosted_world.world)):
         raise AnimeGamerError(
-            f"The world {quoted(hosted_world.world.spec.name)} has no control model. Make one with "
-            "'animegamer train control', and put it in "
-            f"models/{folders.PACK_SUBFOLDER}/{_CONTROLS_SUBFOLDER}."
+            f"The world {quoted(hosted_world.world.spec.name)} has no control model, which "
+            "steering needs. Make one with the command 'animegamer train control', put it in "
+            f"models/{folders.PACK_SUBFOLDER}/{_CONTROLS_SUBFOLDER}, and choose it in Load Control."
         )
     return control
 
@@ -32,14 +32,15 @@ class LoadControl(io.ComfyNode):
             "AnimeGamerLoadControl",
             "Load Control",
             STEERING_CATEGORY,
-            description="Chooses the model that makes a continuation obey keys, events and guides.",
+            description="Loads a control model, which makes a continued clip follow keys, events "
+            "and guide videos. Connect it to Apply Control.",
             inputs=[
                 world_input(),
                 io.Combo.Input(
                     "file",
                     [folders.BUNDLED_CONTROL_CHOICE, *folders.model_files(_CONTROLS_SUBFOLDER)],
-                    tooltip="The control model. The starter has its own; put others in "
-                    "models/animegamer/controls.",
+                    tooltip="The control model to load. The starter world comes with its own. Put "
+                    "any others in models/animegamer/controls.",
                 ),
             ],
             outputs=[CONTROL.Output("control", "control", "The control model, for Apply Control.")],
@@ -72,17 +73,21 @@ class KeyTrack(io.ComfyNode):
             "AnimeGamerKeyTrack",
             "Key Track",
             STEERING_CATEGORY,
-            description="Says which key is held in each frame of a continuation.",
+            description="Lists the keys, such as left or jump, that move the character in each "
+            "frame of a continued clip. Connect it to Apply Control.",
             inputs=[
                 io.String.Input(
                     "keys",
                     default="right x6, jump",
-                    tooltip=f"The keys to hold, in order: any of {listed(KEYS)}.",
+                    tooltip="The keys to hold, in order, with how many frames each lasts, as in "
+                    f"'right x6, jump'. The keys are {listed(KEYS)}.",
                 )
             ],
             outputs=[
-                io.String.Output("keys", "keys", "The key track, for Apply Control."),
-                io.Int.Output("frames", "frames", "How many frames the key track lasts."),
+                io.String.Output(
+                    "keys", "keys", "The key that is held in each frame, for Apply Control."
+                ),
+                io.Int.Output("frames", "frames", "How many frames the keys last in all."),
             ],
         )
 
@@ -99,7 +104,8 @@ class ApplyControl(io.ComfyNode):
             "AnimeGamerApplyControl",
             "Apply Control",
             STEERING_CATEGORY,
-            description="Steers Continue Shot with keys, an event and a guide video.",
+            description="Steers the clip that Continue Shot draws, with keys, an event such as "
+            "rain, or a guide video.",
             inputs=[
                 io.Conditioning.Input(
                     "positive", tooltip="The shot to steer, from Motion Conditioning."
@@ -108,8 +114,9 @@ class ApplyControl(io.ComfyNode):
                 io.String.Input(
                     "event",
                     default="",
-                    tooltip="Something that happens in the scene. The starter knows rain, "
-                    "snow, nightfall and sunrise.",
+                    tooltip="Something that happens in the scene during the clip. The starter "
+                    "world knows rain, snow, clear, nightfall and sunrise. Leave it empty for no "
+                    "event.",
                 ),
                 io.Float.Input(
                     "strength",
@@ -117,32 +124,39 @@ class ApplyControl(io.ComfyNode):
                     min=0,
                     max=2,
                     step=0.05,
-                    tooltip="How strongly the control model steers. 0 turns it off.",
+                    tooltip="How strongly the clip follows the keys, the event and the guide. 1 is "
+                    "normal, and 0 turns steering off.",
                 ),
                 io.Combo.Input(
                     "guide_by",
                     [*GUIDES, _UNCHANGED_GUIDE_CHOICE],
-                    tooltip="What is taken from the guide video. Choose 'as it is' for a "
-                    "guide that is already a pose or an outline.",
+                    tooltip="What the clip copies from the guide video. 'edges' takes its "
+                    "outlines, and 'motion' takes its movement. Choose 'as it is' for a guide that "
+                    "is already a pose or an outline.",
                 ),
                 io.String.Input(
                     "keys",
                     optional=True,
                     force_input=True,
-                    tooltip="The keys to hold, from Key Track.",
+                    tooltip="The keys that move the character, from Key Track.",
                 ),
                 io.Video.Input(
-                    "guide_video", optional=True, tooltip="A video for the new frames to follow."
+                    "guide_video",
+                    optional=True,
+                    tooltip="A video whose outlines or movement the new clip should follow.",
                 ),
                 io.Image.Input(
                     "guide_frames",
                     optional=True,
-                    tooltip="Frames to follow, in place of a guide video.",
+                    tooltip="Frames for the new clip to follow, such as those from Render Pose. "
+                    "Connect these or a guide video, but not both.",
                 ),
             ],
             outputs=[
                 io.Conditioning.Output(
-                    "positive", "positive", "The steered conditioning, for Continue Shot."
+                    "positive",
+                    "positive",
+                    "The shot with its steering added, for the positive input of Continue Shot.",
                 )
             ],
         )

@@ -24,7 +24,7 @@ from ..animegamer_core.story.stats import (
 from ..animegamer_core.story.story import START, Story
 from .host import folders, take_files, videos, views, workflows
 from .host.audio import Audio, record_sound
-from .sockets import CHANGES, DIRECTION, MAIN_CATEGORY, SHOT, STATS, STORY
+from .sockets import CHANGES, DIRECTION, SHOT, STATS, STORY, STORY_CATEGORY
 
 
 class OpenStory(io.ComfyNode):
@@ -33,13 +33,15 @@ class OpenStory(io.ComfyNode):
         return io.Schema(
             "AnimeGamerStory",
             "Story",
-            MAIN_CATEGORY,
-            description="Opens a story, which is saved in output/animegamer.",
+            STORY_CATEGORY,
+            description="Opens a story, or starts a new one. A story keeps every shot that is "
+            "drawn, in a folder of its own in output/animegamer.",
             inputs=[
                 io.String.Input(
                     "name",
                     default="my story",
-                    tooltip="The story's name, which also names its folder in output/animegamer.",
+                    tooltip="The story's name, which also names its folder in output/animegamer. "
+                    "Type a new name to start a new story.",
                 ),
                 *(
                     io.Int.Input(
@@ -47,27 +49,36 @@ class OpenStory(io.ComfyNode):
                         default=DEFAULT_STAT_VALUE,
                         min=MIN_STAT_VALUE,
                         max=MAX_STAT_VALUE,
-                        tooltip=f"The {name} that each character starts with.",
+                        tooltip=f"The {name} stat that each character starts with, from "
+                        f"{MIN_STAT_VALUE} to {MAX_STAT_VALUE}. It matters only in a story that is "
+                        "played with stats.",
                     )
                     for name in STAT_NAMES
                 ),
                 io.String.Input(
                     "from",
                     default=START,
-                    tooltip="Where to play from: 'start', 'latest' to go on, or a turn's number "
-                    "or id to branch there. Nothing that is saved is overwritten.",
+                    tooltip="Where in the story to play from. 'start' plays from the beginning and "
+                    "reuses what is saved. 'latest' adds to the end. A turn's number or id starts "
+                    "a branch after that turn. Nothing that is saved is overwritten.",
                 ),
                 io.String.Input(
                     "picks",
                     default="",
                     optional=True,
                     socketless=True,
-                    tooltip="Filled in for you. It says how each picked take was drawn, so that "
-                    "this workflow draws the same takes for someone who lacks the story.",
+                    tooltip="A record of how each picked take was drawn, so that this workflow "
+                    "draws the same takes for someone who doesn't have the story. It is filled in "
+                    "for you.",
                 ),
             ],
             outputs=[
-                STORY.Output("story", "story", "The story, up to the turn that 'from' names.")
+                STORY.Output(
+                    "story",
+                    "story",
+                    "The story up to the point chosen in 'from', for Loop Open or any node that "
+                    "takes a story.",
+                )
             ],
         )
 
@@ -96,45 +107,62 @@ class RecordTurn(io.ComfyNode):
         return io.Schema(
             "AnimeGamerRecordTurn",
             "Record Turn",
-            MAIN_CATEGORY,
-            description="Saves a turn, and gives the story with that turn added.",
+            STORY_CATEGORY,
+            description="Saves a shot's picture or clip in the story, as its next turn. Every loop "
+            "needs one of these before Loop Close.",
             is_output_node=True,
             inputs=[
-                STORY.Input("story", tooltip="The story before this turn."),
+                STORY.Input(
+                    "story",
+                    tooltip="The story to save the turn in. In a loop, connect Loop Open's story.",
+                ),
                 io.String.Input(
                     "instruction",
                     force_input=True,
-                    tooltip="The words of the shot that was played, from Loop Open or a director.",
+                    tooltip="The words of the shot that was played. Connect the instruction from "
+                    "Loop Open or Direct Turn.",
                 ),
-                io.Video.Input("video", optional=True, tooltip="The turn's clip."),
+                io.Video.Input(
+                    "video",
+                    optional=True,
+                    tooltip="The clip to save for this shot. Connect this or an image, but not "
+                    "both.",
+                ),
                 io.Image.Input(
                     "image",
                     optional=True,
-                    tooltip="The turn's still or frames, in place of a video.",
+                    tooltip="The still to save for this shot, or a batch of frames to save as a "
+                    "clip. Connect this or a video, but not both.",
                 ),
                 SHOT.Input(
                     "shot",
                     optional=True,
-                    tooltip="The shot that later turns remember, from Predict Turn or Encode Shot.",
+                    tooltip="The shot as the world understands it, from Predict Turn or Encode "
+                    "Shot. Connect it so that Predict Turn remembers this turn later.",
                 ),
                 io.Int.Input(
                     "motion_level",
                     optional=True,
                     force_input=True,
-                    tooltip="How much the clip moves, from Predict Turn.",
+                    tooltip="How much the clip moves, from Predict Turn. It is saved for later "
+                    "turns to read.",
                 ),
                 CHANGES.Input(
-                    "changes", optional=True, tooltip="The turn's stat changes, from Predict Turn."
+                    "changes",
+                    optional=True,
+                    tooltip="How this turn changes the characters' stats, from Predict Turn or "
+                    "Direct Turn.",
                 ),
                 STATS.Input(
                     "stats",
                     optional=True,
-                    tooltip="Everyone's stats after this turn, from Update Stats.",
+                    tooltip="Every character's stats after this turn, from Update Stats.",
                 ),
                 DIRECTION.Input(
                     "direction",
                     optional=True,
-                    tooltip="What the director decided, from Direct Turn.",
+                    tooltip="What the director decided for this turn, from Direct Turn or Director "
+                    "Reply. It is saved so that the Play panel can show it.",
                 ),
                 io.Float.Input(
                     "fps",
@@ -143,17 +171,23 @@ class RecordTurn(io.ComfyNode):
                     max=MAX_FPS,
                     step=0.001,
                     optional=True,
-                    tooltip="The frame rate of a batch of images, in frames a second. 23.976 means "
-                    "24000/1001. A video keeps its own rate.",
+                    tooltip="The frame rate to save a batch of images at, in frames a second. "
+                    "23.976 means 24000/1001. A connected video keeps its own rate.",
                 ),
                 io.Audio.Input(
                     "audio",
                     optional=True,
-                    tooltip="The shot's sound, such as its dialogue from a speech node. Changing "
-                    "it draws no picture again.",
+                    tooltip="The shot's sound, such as its dialogue from a speech node. If you "
+                    "change only the sound, the picture is not drawn again.",
                 ),
             ],
-            outputs=[STORY.Output("story", "story", "The story after this turn.")],
+            outputs=[
+                STORY.Output(
+                    "story",
+                    "story",
+                    "The story with this turn added. In a loop, connect it to Loop Close.",
+                )
+            ],
             hidden=[io.Hidden.extra_pnginfo, io.Hidden.unique_id],
         )
 

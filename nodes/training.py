@@ -18,28 +18,31 @@ from .compat import model_management
 from .host import folders, language_models, published_worlds, training, views
 from .host.reporter import ProgressReporter
 from .host.runtime import HostedWorld
-from .sockets import CHARACTERS_CATEGORY, DATASET, MAX_SEED, NONE_CHOICE, WORLD, world_input
+from .sockets import DATASET, MAX_SEED, NONE_CHOICE, TRAINING_CATEGORY, WORLD, world_input
 
 
 def _name_input(subject: str) -> io.Input:
     return io.String.Input(
-        "name", default="", tooltip=f"The name of the {subject}, as scripts will write it."
+        "name",
+        default="",
+        tooltip=f"The name of the {subject}, as you will write it in your scripts.",
     )
 
 
 class MakeDataset(io.ComfyNode):
     # Add no widget here. Saved workflows have the upload button's value in the next position.
     subject, title = "character", "Make Dataset"
-    labels_hint = "Who does what where, a line for each scene."
+    labels_hint = "Write who does what and where, on one line for each scene."
 
     @classmethod
     def define_schema(cls) -> io.Schema:
         return io.Schema(
             f"AnimeGamer{cls.title.replace(' ', '')}",
             cls.title,
-            CHARACTERS_CATEGORY,
-            description=f"Cuts footage of a {cls.subject} into labelled clips, with a table to "
-            "correct and a contact sheet.",
+            TRAINING_CATEGORY,
+            description=f"Cuts footage of a {cls.subject} into labelled clips for Train "
+            f"{cls.subject.title()}. It shows the clips on a contact sheet, and saves their labels "
+            "in a table that you can correct.",
             is_output_node=True,
             inputs=[
                 world_input(),
@@ -47,8 +50,8 @@ class MakeDataset(io.ComfyNode):
                     "footage",
                     training.footage_names(),
                     upload=io.UploadType.video,
-                    tooltip="A video or a GIF in the input folder, or a folder there of videos, "
-                    "GIFs and stills.",
+                    tooltip="The footage to learn from. Upload a video or a GIF, or choose a "
+                    "folder of videos, GIFs and stills in ComfyUI's input folder.",
                 ),
                 _name_input(cls.subject),
                 io.String.Input(
@@ -56,14 +59,16 @@ class MakeDataset(io.ComfyNode):
                     multiline=True,
                     dynamic_prompts=False,
                     placeholder=f"{cls.labels_hint} Or leave it empty.",
-                    tooltip="What the footage shows: a line for each scene or clip, or a table. "
-                    "If it is empty, a .txt or .csv beside the footage is used.",
+                    tooltip="What the footage shows, as one line for each scene or clip, or as a "
+                    "table. If you leave it empty, a .txt or .csv file with the footage's name is "
+                    "read.",
                 ),
                 io.Combo.Input(
                     "labeller",
                     [NONE_CHOICE, *language_models.model_names(language_models.LABELLER_REPOS)],
-                    tooltip="A vision-language model for the clips that have no label: a folder "
-                    "in models/LLM, or one that asks before it downloads.",
+                    tooltip="A vision-language model that writes labels for the clips that have "
+                    "none. Choose 'none' to do without. If the model is not in models/LLM, you are "
+                    "asked before it is downloaded.",
                 ),
                 io.Combo.Input(
                     "fit",
@@ -74,7 +79,7 @@ class MakeDataset(io.ComfyNode):
             ],
             outputs=[
                 DATASET.Output(
-                    "dataset", "dataset", f"The dataset, for Train {cls.subject.title()}."
+                    "dataset", "dataset", f"The labelled clips, for Train {cls.subject.title()}."
                 )
             ],
         )
@@ -116,7 +121,10 @@ class MakeDataset(io.ComfyNode):
         dataset_record = make_dataset(
             hosted_world.world, footage_path, dataset_folder, options, ProgressReporter()
         )
-        table_note = f"The table is {views.output_path_text(dataset_folder / TABLE_FILE)}."
+        table_note = (
+            "To correct a label, edit the table "
+            f"{views.output_path_text(dataset_folder / TABLE_FILE)}."
+        )
         notes = views.notes([*dataset_record.summary(), table_note])
         return io.NodeOutput(
             dataset_folder, ui=notes | views.picture_view(dataset_folder / CONTACT_SHEET_FILE)
@@ -125,7 +133,7 @@ class MakeDataset(io.ComfyNode):
 
 class MakePlaceDataset(MakeDataset):
     subject, title = "place", "Make Place Dataset"
-    labels_hint = "The time of day, a line for each picture."
+    labels_hint = "Write the time of day, on one line for each picture."
 
 
 class TrainCharacter(io.ComfyNode):
@@ -136,9 +144,9 @@ class TrainCharacter(io.ComfyNode):
         return io.Schema(
             f"AnimeGamerTrain{cls.subject.title()}",
             f"Train {cls.subject.title()}",
-            CHARACTERS_CATEGORY,
-            description=f"Trains a {cls.subject}'s LoRAs into models/loras. After a cancel, Run "
-            "goes on from where it stopped.",
+            TRAINING_CATEGORY,
+            description=f"Teaches a world a new {cls.subject} from a dataset, and saves the LoRA "
+            "file in models/loras. If you cancel, the next Run goes on from where it stopped.",
             is_output_node=True,
             inputs=[
                 world_input(),
@@ -150,31 +158,41 @@ class TrainCharacter(io.ComfyNode):
                     "steps",
                     min=0,
                     max=10**6,
-                    tooltip="How many steps the decoder phase trains for. The other phases keep "
-                    "in proportion. 0 uses the world's default.",
+                    tooltip="How many steps to train the decoder, which draws the clips. The rest "
+                    "of the training grows in proportion. Leave it at 0 for the world's default.",
                 ),
                 io.Int.Input(
                     "rank",
                     min=0,
                     max=256,
-                    tooltip="The rank of each LoRA. 0 uses the world's default.",
+                    tooltip="The rank of the LoRA. A higher rank can learn more detail, and makes "
+                    "a larger file. Leave it at 0 for the world's default.",
                 ),
                 io.Int.Input(
                     "seed",
                     min=0,
                     max=MAX_SEED,
                     control_after_generate=io.ControlAfterGenerate.fixed,
-                    tooltip="The training seed. Another seed trains another file.",
+                    tooltip="The random seed for training. Another seed trains a slightly "
+                    "different LoRA from the same clips.",
                 ),
                 io.Boolean.Input(
                     "decoder_only",
                     default=False,
                     optional=True,
-                    tooltip=f"Trains only the {cls.subject}'s look, and not the predictor. Use "
-                    "it for Tencent's worlds on a GPU with less than 24 GB.",
+                    tooltip=f"Whether to train only how the {cls.subject} looks, and leave the "
+                    "predictor as it is. Turn it on for Tencent's worlds on a GPU with less than "
+                    "24 GB.",
                 ),
             ],
-            outputs=[WORLD.Output("world", "world", f"The world with this {cls.subject} added.")],
+            outputs=[
+                WORLD.Output(
+                    "world",
+                    "world",
+                    f"The world with this {cls.subject} added. Connect it to every node that takes "
+                    "a world.",
+                )
+            ],
         )
 
     @classmethod
@@ -200,7 +218,7 @@ class TrainCharacter(io.ComfyNode):
         character = load_character(lora_path, job.world)
         notes = [
             f"{character.name} is trained, on {len(job.cast.instructions)} clips",
-            f"In Load Character, choose {folders.PACK_SUBFOLDER}/{lora_path.name}.",
+            f"To use it later, choose {folders.PACK_SUBFOLDER}/{lora_path.name} in Load Character.",
             f"Sample clips are in {views.output_path_text(training_result.folder)}.",
         ]
         ui = views.notes(notes) | views.picture_view(training_result.plot)

@@ -12,7 +12,7 @@ from ..animegamer_core.story.stats import MAX_HISTORY_TURNS, STAT_NAMES, StatEff
 from ..animegamer_core.story.story import Story
 from .host import views
 from .host.runtime import HostedWorld
-from .sockets import CHANGES, MAIN_CATEGORY, SHOT, STATS, STORY, world_input
+from .sockets import CHANGES, PLAY_CATEGORY, SHOT, STATS, STORY, WORLDS_CATEGORY, world_input
 
 
 class PredictTurn(io.ComfyNode):
@@ -21,8 +21,9 @@ class PredictTurn(io.ComfyNode):
         return io.Schema(
             "AnimeGamerPredictTurn",
             "Predict Turn",
-            MAIN_CATEGORY,
-            description="Predicts the next shot and its stat changes from the story so far.",
+            WORLDS_CATEGORY,
+            description="Uses a world to predict the next shot from your instruction and the story "
+            "so far. It also predicts how the characters' stats change.",
             inputs=[
                 world_input(),
                 STORY.Input("story", tooltip="The story so far, from Loop Open or a Story node."),
@@ -37,15 +38,17 @@ class PredictTurn(io.ComfyNode):
                     default=MAX_HISTORY_TURNS,
                     min=0,
                     max=MAX_HISTORY_TURNS,
-                    tooltip="How many earlier turns the predictor reads. 0 remembers nothing.",
+                    tooltip="How many earlier turns are remembered when the shot is predicted. "
+                    "With 0, each shot is predicted from its own words alone.",
                 ),
                 io.Combo.Input(
                     "reading",
                     list(get_args(RepresentationReading)),
                     optional=True,
                     advanced=True,
-                    tooltip="Which of the predictor's outputs become the shot. AnimeGamer plays "
-                    "with the last positions, and trains with the query positions.",
+                    tooltip="Which of the predictor's outputs become the shot, in Tencent's "
+                    "worlds. Leave it at 'last positions', which Tencent's code plays with. 'query "
+                    "positions' is what that code trains with.",
                 ),
             ],
             outputs=[
@@ -53,10 +56,15 @@ class PredictTurn(io.ComfyNode):
                     "shot", "shot", "The predicted shot, for Motion Conditioning and Record Turn."
                 ),
                 io.Int.Output(
-                    "motion_level", "motion_level", "How much the clip moves, from 1 to 5."
+                    "motion_level",
+                    "motion_level",
+                    "How much the clip moves, from 1 (nearly still) to 5 (wild).",
                 ),
                 CHANGES.Output(
-                    "changes", "changes", "The turn's changes to stamina, social and entertainment."
+                    "changes",
+                    "changes",
+                    "How this turn changes stamina, social and entertainment, for Update Stats and "
+                    "Record Turn.",
                 ),
             ],
         )
@@ -83,20 +91,28 @@ class UpdateStats(io.ComfyNode):
         return io.Schema(
             "AnimeGamerUpdateStats",
             "Update Stats",
-            MAIN_CATEGORY,
-            description="Applies a turn's changes to everyone in it, within 0 to 100.",
+            PLAY_CATEGORY,
+            description="Changes the stats, such as stamina, of every character in a turn, and "
+            "shows them as bars. Each stat stays between 0 and 100.",
             is_output_node=True,
             inputs=[
                 STORY.Input(
-                    "story", tooltip="The story before this turn. It holds the starting stats."
+                    "story",
+                    tooltip="The story so far, which holds the stats before this turn. In a loop, "
+                    "connect Loop Open's story.",
                 ),
-                CHANGES.Input("changes", tooltip="The turn's stat changes, from Predict Turn."),
+                CHANGES.Input(
+                    "changes",
+                    tooltip="How this turn changes the characters' stats, from Predict Turn or "
+                    "Direct Turn.",
+                ),
                 io.Int.Input(
                     "step",
                     default=StatRules.step,
                     min=0,
                     max=100,
-                    tooltip="How far a stat moves for each point of change.",
+                    tooltip="How much one point of change is worth. A turn gives each stat from -5 "
+                    "to 5 points, which are multiplied by this number.",
                 ),
                 io.Int.Input(
                     "idle_decay",
@@ -109,17 +125,26 @@ class UpdateStats(io.ComfyNode):
                     "rules",
                     optional=True,
                     force_input=True,
-                    tooltip="Rules that fire events as stats change, from Life Rules.",
+                    tooltip="Your own rules for stats and events, from Life Rules or Scenario.",
                 ),
             ],
             outputs=[
-                STATS.Output("stats", "stats", "Everyone's stats, for Record Turn."),
+                STATS.Output(
+                    "stats", "stats", "Every character's stats after this turn, for Record Turn."
+                ),
                 *(
-                    io.Int.Output(name, name, f"The lead character's {name}.")
+                    io.Int.Output(
+                        name,
+                        name,
+                        f"The {name} stat of the shot's first character after this turn, from 0 to "
+                        "100.",
+                    )
                     for name in STAT_NAMES
                 ),
                 io.String.Output(
-                    "events", "events", "The events that the rules fired, one on each line."
+                    "events",
+                    "events",
+                    "The events that your rules set off in this turn, one on each line.",
                 ),
             ],
         )

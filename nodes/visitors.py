@@ -12,7 +12,7 @@ from ..animegamer_core.weights.lora.extraction import (
 from .host import folders, published_worlds, training, views
 from .host.reporter import ProgressReporter
 from .host.runtime import HostedWorld
-from .sockets import CHARACTERS_CATEGORY, WORLD
+from .sockets import TRAINING_CATEGORY, WORLD
 
 
 class ExtractCharacter(io.ComfyNode):
@@ -21,24 +21,27 @@ class ExtractCharacter(io.ComfyNode):
         return io.Schema(
             "AnimeGamerExtractCharacter",
             "Extract Character",
-            CHARACTERS_CATEGORY,
-            description="Brings a character from another world that shares this one's base, with "
-            "no training, and saves them in models/loras.",
+            TRAINING_CATEGORY,
+            description="Copies a character from another world into this one with no training, and "
+            "saves them in models/loras. The two worlds must have been trained from the same base.",
             is_output_node=True,
             inputs=[
                 WORLD.Input(
-                    "world", tooltip="The world to visit, from Load World or Load Character."
+                    "world",
+                    tooltip="The world to bring the character into, from Load World or Load "
+                    "Character.",
                 ),
                 io.Combo.Input(
                     "home",
                     folders.world_names(),
                     tooltip="The world that the character comes from. 'qiqi' and 'sosuke' are "
-                    "Tencent's, and ask before they download.",
+                    "Tencent's worlds, and you are asked before one is downloaded.",
                 ),
                 io.String.Input(
                     "name",
                     default="",
-                    tooltip="The character's name, as their own world knows them.",
+                    tooltip="The name of the character to copy, as it is written in the world that "
+                    "they come from.",
                 ),
                 io.Int.Input(
                     "rank",
@@ -50,7 +53,14 @@ class ExtractCharacter(io.ComfyNode):
                     "rank makes a smaller file, and may lose the character's look.",
                 ),
             ],
-            outputs=[WORLD.Output("world", "world", "The world with this character in its cast.")],
+            outputs=[
+                WORLD.Output(
+                    "world",
+                    "world",
+                    "The world with this character added. Connect it to every node that takes a "
+                    "world.",
+                )
+            ],
         )
 
     @classmethod
@@ -71,7 +81,8 @@ class ExtractCharacter(io.ComfyNode):
         notes = [
             f"{character.name} visits from {home_world.spec.name}",
             *(difference.report() if difference else ()),
-            f"In Load Character, choose {folders.PACK_SUBFOLDER}/{lora_path.name}.",
+            f"To use them later, choose {folders.PACK_SUBFOLDER}/{lora_path.name} in Load "
+            "Character.",
         ]
         return io.NodeOutput(
             hosted_world.with_character(character, replacing=True), ui=views.notes(notes)

@@ -9,7 +9,7 @@ from .host import folders, published_worlds
 from .host.layers import AS_SAVED, STORAGES
 from .host.native_vae import NativeVae
 from .host.runtime import HostedWorld
-from .sockets import MAIN_CATEGORY, SHOT, WORLD, world_input
+from .sockets import SHOT, WORLD, WORLDS_CATEGORY, world_input
 
 
 class LoadWorld(io.ComfyNode):
@@ -18,30 +18,34 @@ class LoadWorld(io.ComfyNode):
         return io.Schema(
             "AnimeGamerLoadWorld",
             "Load World",
-            MAIN_CATEGORY,
-            description="Chooses the models that predict and draw the story.",
+            WORLDS_CATEGORY,
+            description="Loads a world, which is a set of AnimeGamer models that predict what "
+            "happens in each shot and draw it.",
             inputs=[
                 io.Combo.Input(
                     "world",
                     folders.world_names(),
                     default=STARTER_NAME,
-                    tooltip="The world to load. 'starter' is built in. 'qiqi' and 'sosuke' are "
-                    "Tencent's, and ask before they download. Others are folders in "
-                    "models/animegamer.",
+                    tooltip="The world to load. 'starter' is a small built-in demo. 'qiqi' and "
+                    "'sosuke' are Tencent's worlds, and you are asked before one is downloaded. "
+                    "Any others are folders in models/animegamer.",
                 ),
                 io.Combo.Input(
                     "storage",
                     list(STORAGES),
                     optional=True,
                     advanced=True,
-                    tooltip="The format of the denoiser's weights. int8 or fp8 nearly halves its "
-                    "memory, and changes its clips a little. A card of 8 GB or more doesn't need "
-                    "it.",
+                    tooltip="How the model that draws the clips is kept in memory. 'int8' or 'fp8' "
+                    "nearly halves its size, and changes the clips a little. With a GPU of 8 GB or "
+                    "more, leave it at 'as saved'.",
                 ),
             ],
             outputs=[
                 WORLD.Output(
-                    "world", "world", "The world. Its weights load when they are first used."
+                    "world",
+                    "world",
+                    "The chosen world, for nodes such as Predict Turn and Decode Shot. Its models "
+                    "load when they are first used.",
                 )
             ],
         )
@@ -65,22 +69,26 @@ class WorldModels(io.ComfyNode):
         return io.Schema(
             "AnimeGamerWorldModels",
             "World Models",
-            MAIN_CATEGORY,
-            description="Gives the world's decoder as a MODEL and a VAE, for KSampler and LoRA "
-            "loaders.",
+            WORLDS_CATEGORY,
+            description="Gives the part of a world that draws clips as an ordinary MODEL and VAE, "
+            "so that you can use KSampler and LoRA loaders with it.",
             inputs=[
                 world_input(),
                 SHOT.Input(
                     "shot",
                     optional=True,
-                    tooltip="The shot to draw, so that its characters' LoRAs are applied.",
+                    tooltip="The shot to draw, from Predict Turn or Encode Shot. Connect it so "
+                    "that its characters' LoRAs are applied to the model and the VAE.",
                 ),
             ],
             outputs=[
                 io.Model.Output(
-                    "model", "model", "The denoiser, for KSampler, or to patch for Decode Shot."
+                    "model",
+                    "model",
+                    "The model that draws the world's clips. Connect it to KSampler, or through "
+                    "LoRA loaders to Decode Shot.",
                 ),
-                io.Vae.Output("vae", "vae", "The world's codec, for VAE Decode and VAE Encode."),
+                io.Vae.Output("vae", "vae", "The world's VAE, for VAE Decode and VAE Encode."),
             ],
         )
 
@@ -90,7 +98,7 @@ class WorldModels(io.ComfyNode):
         characters = characters_in_cast(hosted_world.world.characters, ())
         if shot:
             hosted_world.world.check_representation(
-                shot, "This shot", "Use one world for predicting and decoding."
+                shot, "This shot", "Connect the same world to every node that takes one."
             )
             characters = hosted_world.world.characters_in(shot)
             for solo in shot.solos:  # Decode Shot adds each character's own LoRA to the model.

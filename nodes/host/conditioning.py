@@ -57,8 +57,8 @@ def steering_of(conditioning: Conditioning) -> Steering | None:
 def refuse_steering(conditioning: Conditioning) -> None:
     if steering_of(conditioning):
         raise AnimeGamerError(
-            "Apply Control steers only a clip that goes on from another. Use Continue Shot in "
-            "place of this node."
+            "Apply Control steers only a clip that goes on from another, and Decode Shot starts a "
+            "new clip. Use Continue Shot in place of Decode Shot, or remove Apply Control."
         )
 
 
@@ -77,7 +77,7 @@ def representation_of(world: World, conditioning: Conditioning) -> ShotRepresent
     tensor, extras = conditioning[0]
     representation: ShotRepresentation = replace(extras[_REPRESENTATION_KEY], values=tensor[0])
     world.check_representation(
-        representation, "This conditioning", "Use one world for predicting and decoding."
+        representation, "This conditioning", "Connect the same world to every node that takes one."
     )
     return representation
 
@@ -90,8 +90,9 @@ def check_latent_shape(world: World, latents: Tensor) -> None:
     if latents.shape[1:] != empty_latent(world)["samples"].shape[1:]:
         height, width = world.spec.frame_size
         raise AnimeGamerError(
-            f"This world draws only {world.spec.frame_count} frames of {width} x {height}, and "
-            f"the latent is {list(latents.shape)}. Connect the latent from Motion Conditioning."
+            f"This world draws only {world.spec.frame_count} frames of {width} x {height}, and the "
+            f"connected latent has another shape, {list(latents.shape)}. Connect the latent from "
+            "Motion Conditioning."
         )
 
 
@@ -99,6 +100,7 @@ def check_empty_latent(world: World, latent: dict[str, Tensor]) -> None:
     check_latent_shape(world, latent["samples"])
     if len(latent["samples"]) > 1 or latent["samples"].any():
         raise AnimeGamerError(
-            "Decode Shot draws one clip from pure noise. For a batch, or to start from a clip, "
-            "use World Models and KSampler."
+            "Decode Shot draws one clip from pure noise, but its latent is a batch or is not "
+            "empty. Connect the latent from Motion Conditioning. To draw a batch, or to start from "
+            "a clip, use World Models and KSampler."
         )

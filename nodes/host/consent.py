@@ -49,7 +49,16 @@ class ConsentNeeded(AnimeGamerError):
 
 def read_consent(consent_key: str) -> Consent | None:
     path = _consent_path(consent_key)
-    return read_record(path, Consent, _FORMAT_VERSION, "Delete it.") if path.exists() else None
+    return (
+        read_record(
+            path,
+            Consent,
+            _FORMAT_VERSION,
+            "Delete that file, and you will be asked about the download again.",
+        )
+        if path.exists()
+        else None
+    )
 
 
 def revoke(consent_key: str) -> None:
@@ -80,7 +89,10 @@ def add_routes() -> None:
 
 def _record_consent(answer: ConsentAnswer) -> dict[str, object]:
     if answer.subject not in _pending_requests:
-        raise AnimeGamerError("That download was not asked about. Press Run again.")
+        raise AnimeGamerError(
+            "ComfyUI is no longer waiting for an answer about that download, so nothing was "
+            "downloaded. Press Run again to be asked once more."
+        )
     write_record(_consent_path(answer.subject), Consent(delete_source=answer.delete_source))
     return {}
 

@@ -30,8 +30,8 @@ def output_paths(prefix: str, suffix: str) -> Iterator[Path]:
     except Exception as error:  # ComfyUI raises a bare Exception for a path that leads outside.
         reason = first_line(error).removeprefix("**** ERROR: ")
         raise AnimeGamerError(
-            f"Can't save as {quoted(prefix)} ({reason}). Give a name inside the output folder, "
-            "such as 'motion/take'."
+            f"The file can't be saved as {quoted(prefix)} ({reason}). Set 'filename_prefix' to a "
+            "name inside ComfyUI's output folder, such as 'motion/take'."
         ) from error
     return (Path(folder, f"{name}_{number:05}_{suffix}") for number in count(first_number))
 

@@ -39,7 +39,11 @@ def prepare_folders() -> None:
             if not (input_folder / sample.name).exists():
                 shutil.copyfile(sample, input_folder / sample.name)
     except OSError as error:
-        logging.warning("AnimeGamer can't prepare ComfyUI's folders: %s", error)
+        logging.warning(
+            "AnimeGamer can't make its models folder or copy its sample files (%s). Check that "
+            "ComfyUI's models and input folders can be written to, and restart ComfyUI.",
+            error,
+        )
 
 
 def world_roots() -> list[Path]:
@@ -81,8 +85,8 @@ def model_files(subfolder: str) -> dict[str, Path]:
 def model_file(subfolder: str, name: str) -> Path:
     if not (path := model_files(subfolder).get(name)):
         raise AnimeGamerError(
-            f"There is no {quoted(name)} in models/{PACK_SUBFOLDER}/{subfolder}. Put it there "
-            "and press R, or choose another."
+            f"There is no {quoted(name)} in models/{PACK_SUBFOLDER}/{subfolder}. Put the file "
+            "there and press R to refresh ComfyUI's lists, or choose another file."
         )
     return path
 
@@ -108,8 +112,8 @@ def lora_file(name: str) -> Path:
     stays_inside = not relative_path.anchor and ".." not in relative_path.parts
     if not (path := stays_inside and folder_paths.get_full_path("loras", relative_path.as_posix())):
         raise AnimeGamerError(
-            f"There is no LoRA {quoted(name)}. Put it in models/loras and press R, or choose "
-            "another file."
+            f"There is no LoRA {quoted(name)}. Put it in models/loras and press R to refresh "
+            "ComfyUI's lists, or choose another file."
         )
     return Path(path)
 

@@ -55,7 +55,10 @@ def restore_from_story(store: StoryStore) -> list[str]:
         path = copy_without_replacing(source, _restored_path(name, source))
         if path != _find_input_file(name):
             new_names[name] = path.relative_to(folder_paths.get_input_directory()).as_posix()
-            remarks.append(f"The story's {name} is {new_names[name]} in your input folder.")
+            remarks.append(
+                f"The story's file {name} was copied to ComfyUI's input folder as "
+                f"{new_names[name]}."
+            )
     if new_names and (workflow := store.workflow()):
         rewrite = partial(sheet_files.text_after_renaming, new_names=new_names, copies=paths)
         workflow = with_rewritten_sheets(workflow, rewrite)

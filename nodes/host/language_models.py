@@ -83,7 +83,10 @@ def _download(repo: str, role: str) -> Path:
         if "/" not in file.path and file.path.endswith(_DOWNLOADED_SUFFIXES)
     ]
     if not any(file.path.endswith(".safetensors") for file in model_files):
-        raise AnimeGamerError(f"{repo} has no safetensors weights. Choose another {role}.")
+        raise AnimeGamerError(
+            f"The model {repo} has no safetensors weights, which are the only kind that this pack "
+            f"loads. Choose another {role}."
+        )
     if not consent.read_consent(consent_key):
         size = format_size(sum(file.size for file in model_files))
         notice = [

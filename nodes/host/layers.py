@@ -42,7 +42,9 @@ def move_uncast_tensors(patcher: ModelPatcher) -> None:
 def quantise(denoiser: nn.Module, storage: str, device: torch.device) -> None:
     """Quantises the attention and MLP weights. Modulation is small and sensitive, so it stays."""
     if storage == "fp8" and device.type == "mps":
-        raise AnimeGamerError("Apple's GPUs have no fp8. In Load World, set the storage to int8.")
+        raise AnimeGamerError(
+            "Apple's GPUs can't use the fp8 format. In Load World, set the storage to int8."
+        )
     for name, layer in list(denoiser.named_modules()):
         if isinstance(layer, nn.Linear) and (".attn1." in name or ".ff." in name):
             denoiser.set_submodule(name, _quantise_layer(layer, STORAGES[storage]))

@@ -60,8 +60,9 @@ class NativeModel(_BaseModel):
             name for name in representation.lora_names if name not in applied_names
         ]:
             raise AnimeGamerError(
-                f"This model can't draw {quoted(missing_names[0])}. Give World Models the shot, "
-                "and the world from the last Load Character."
+                f"This model can't draw {quoted(missing_names[0])}, because it doesn't have their "
+                "LoRA. Connect the shot, and the world from the last Load Character, to World "
+                "Models."
             )
 
     def apply_model(self, *arguments: Any, **keywords: Any) -> Tensor:

@@ -32,7 +32,8 @@ class NativeVae:
         """Decodes [batch, channels, frames, h, w] to [batch, frames, height, width, 3] in 0..1."""
         if latents.ndim != 5 or latents.shape[1] != self.latent_channels:
             raise AnimeGamerError(
-                "This latent is from another model. Decode it with that model's VAE."
+                "This latent is from another model, so the world's VAE can't decode it. Decode it "
+                "with that model's own VAE."
             )
         world, runtime = self._hosted_world.world, self._hosted_world
         clips = [
@@ -63,7 +64,9 @@ class NativeVae:
         return self.decode(latents, tiled=True)
 
     def encode_tiled(self, *arguments: object, **_sizes: object) -> NoReturn:
-        raise AnimeGamerError("This VAE doesn't encode in tiles. Use the plain VAE Encode.")
+        raise AnimeGamerError(
+            "A world's VAE doesn't encode in tiles. Use VAE Encode in place of VAE Encode (Tiled)."
+        )
 
     def spacial_compression_decode(self) -> int:
         return self.upscale_ratio

@@ -73,7 +73,10 @@ def _download_and_import(
     imported = run_import(fetcher)
     consent.revoke(consent_key)
     if imported.ignored_keys:
-        logging.warning("AnimeGamer left out unknown tensors: %s", listed(imported.ignored_keys))
+        logging.warning(
+            "AnimeGamer imported the world without these tensors, which it doesn't know: %s",
+            listed(imported.ignored_keys),
+        )
     if user_consent.delete_source:
         fetcher.delete_downloads()
     show_status(f"Saved in models/{folders.PACK_SUBFOLDER}/{imported.world.folder.name}")

@@ -45,11 +45,14 @@ async def read_body(request: web.Request, adapter: TypeAdapter[Body]) -> Body:
     except ValidationError as error:
         problem = error.errors()[0]
         raise AnimeGamerError(
-            f"The request is not valid ({problem['loc']}: {problem['msg']}). Reload the page."
+            f"The page sent AnimeGamer a request that is not valid ({problem['loc']}: "
+            f"{problem['msg']}). This can happen after an update. Reload the page."
         ) from error
 
 
 def require_content_type(request: web.Request, content_type: str) -> None:
     """Keeps out other sites, which can't send this content type without a CORS preflight."""
     if request.content_type != content_type:
-        raise AnimeGamerError(f"Send this request as {content_type}.")
+        raise AnimeGamerError(
+            f"AnimeGamer refused a request with the wrong content type. Send it as {content_type}."
+        )

@@ -31,7 +31,8 @@ def draw_with_patches(
             patcher_extension.WrappersMP.APPLY_MODEL, "torch.compile"
         ):
             raise AnimeGamerError(
-                "A compiled model would skip the control model. Don't compile it."
+                "A compiled model would skip the control model, so the clip would not be steered. "
+                "Remove or bypass the TorchCompileModel node."
             )
     sample = partial(_sample, hosted_world, model)
     drawn_clip = draw_with(sample, hosted_world.world, conditions, seed, plan, hosted_world)
@@ -73,8 +74,8 @@ def _check_model(hosted_world: HostedWorld, model: ModelPatcher) -> None:
     network, spec = model.model, hosted_world.world.spec
     if not isinstance(network, NativeModel) or network.world.spec.shot_space != spec.shot_space:
         raise AnimeGamerError(
-            f"This model is not the decoder of {quoted(spec.name)}. Take it from World Models, "
-            "or leave it unconnected."
+            f"The connected model is not the decoder of the world {quoted(spec.name)}. Connect the "
+            "model from World Models, or leave the model input unconnected."
         )
     unused_wrappers = (
         patcher_extension.WrappersMP.PREDICT_NOISE,
@@ -87,6 +88,7 @@ def _check_model(hosted_world: HostedWorld, model: ModelPatcher) -> None:
     ]
     if unused_patches:
         raise AnimeGamerError(
-            f"Decode Shot has its own guidance and schedule, so this patch would do nothing: "
-            f"{listed(unused_patches)}. Remove its node, or sample with KSampler."
+            "Decode Shot has its own guidance and schedule, so this patch to its model would do "
+            f"nothing: {listed(unused_patches)}. Remove the node that adds the patch, or draw with "
+            "KSampler."
         )

@@ -68,7 +68,10 @@ def _video_as_mp4(video: Video, source: Path | None, clip_path: Path) -> Path:
 
 def _write_components(path: Path, components: Types.VideoComponents) -> None:
     if not len(components.images):
-        raise AnimeGamerError("Record Turn was given no frames. Check the node that feeds it.")
+        raise AnimeGamerError(
+            "Record Turn was given no frames, so there is nothing to save. Check the node that is "
+            "connected to its video or image input."
+        )
     with as_wav(components.audio) as wav_path:
         frames = component_frames(components)
         write_video(path, frames, float(components.frame_rate), audio=wav_path)

@@ -41,8 +41,8 @@ def footage_path(name: str) -> Path:
     path = Path(folder_paths.get_input_directory(), *subpath.parts)
     if not subpath.parts or subpath.anchor or ".." in subpath.parts or not os.path.exists(path):
         raise AnimeGamerError(
-            f"There is no footage {quoted(name)} in ComfyUI's input folder. Upload a video, or "
-            "put a folder there and press R."
+            f"There is no footage {quoted(name)} in ComfyUI's input folder. Upload a video with "
+            "the node's button, or put a folder there and press R to refresh ComfyUI's lists."
         )
     return path
 

@@ -44,7 +44,9 @@ def first_picture(video: Video | None, image: Tensor | None) -> Pixels:
     if image is not None:
         return to_pixels(image[0])
     if video is None:
-        raise AnimeGamerError("There is nothing to encode. Connect an image or a video.")
+        raise AnimeGamerError(
+            "Encode Shot has nothing to encode. Connect an image or a video to it."
+        )
     if path := _unedited_file(video):
         return read_video(path, limit=1).squeeze(0)
     return next(component_frames(video.get_components()))
@@ -106,4 +108,7 @@ def _unedited_file(video: Video) -> Path | None:
 
 def refuse_video_and_image(video: Video | None, image: Tensor | None) -> None:
     if video is not None and image is not None:
-        raise AnimeGamerError("Both an image and a video are connected. Disconnect one.")
+        raise AnimeGamerError(
+            "Both an image and a video are connected to this node, and it can use only one. "
+            "Disconnect one of them."
+        )

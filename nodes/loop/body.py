@@ -61,7 +61,10 @@ class LoopBody:
             n for n in consumers_by_node[loop_open_id] if nodes[n]["class_type"] == graph.LOOP_CLOSE
         }
         if len(close_ids) != 1:
-            raise AnimeGamerError("Connect Loop Open's 'loop' straight to one Loop Close.")
+            raise AnimeGamerError(
+                "A loop needs exactly one Loop Close. Connect Loop Open's 'loop' straight to one "
+                "Loop Close."
+            )
         loop_close_id = close_ids.pop()
         ids_from_open = reachable([loop_open_id], consumers_by_node.__getitem__)
         ids_from_close = reachable([loop_close_id], consumers_by_node.__getitem__)
@@ -69,11 +72,13 @@ class LoopBody:
         class_types = [nodes[n]["class_type"] for n in body_node_ids]
         if {graph.LOOP_OPEN, graph.LOOP_CLOSE} & set(class_types):
             raise AnimeGamerError(
-                "A loop can't hold another Loop Open or Close. Put it after this one."
+                "A loop can't hold another Loop Open or Loop Close. Move the inner loop so that it "
+                "comes after this loop's Loop Close."
             )
         if class_types.count(graph.RECORD_TURN) > 1:
             raise AnimeGamerError(
-                "A loop saves one turn for each shot. Keep one Record Turn in it."
+                "This loop has several Record Turn nodes, but a loop saves one turn for each shot. "
+                "Keep one Record Turn in it, and remove the others."
             )
         dependency_ids = reachable(
             source_ids(nodes[loop_close_id]),
@@ -83,7 +88,10 @@ class LoopBody:
             n for n in dependency_ids & body_node_ids if nodes[n]["class_type"] == graph.RECORD_TURN
         ]
         if not record_ids:
-            raise AnimeGamerError("Connect Loop Close's story to the Record Turn inside the loop.")
+            raise AnimeGamerError(
+                "No Record Turn leads to Loop Close, so the loop would save nothing. Connect Loop "
+                "Close's story to the Record Turn inside the loop."
+            )
         body = cls(nodes, loop_open_id, loop_close_id, record_ids[0], body_node_ids, dependency_ids)
         body._check_story_inputs()
         return body
@@ -162,8 +170,9 @@ class LoopBody:
         values = list(self.nodes[value[0]]["inputs"].values()) if is_link(value) else [value]
         if len(values) != 1 or not isinstance(values[0], int) or values[0] < 0:
             raise AnimeGamerError(
-                f"The panel can't tell the {input_name} that another node gives this loop, so it "
-                "can only show the story. Type the number in, or play it with Run."
+                f"The Play panel can only show this story, because the loop's {input_name} comes "
+                "from another node, whose value the panel can't read. Type the number in, or play "
+                "the story with ComfyUI's Run button."
             )
         return values[0]
 
@@ -221,17 +230,24 @@ class LoopBody:
         record_inputs = self.nodes[self.record_turn_id]["inputs"]
         remarks = []
         if not record_inputs.keys() & graph.PICTURE_INPUTS:
-            remarks.append("Record Turn is given no video or image, so the turns have no takes.")
+            remarks.append(
+                "Record Turn is given no video or image, so the turns have no takes. Connect the "
+                "node that draws each shot to it."
+            )
         reads_history = any(inputs.get("history") for inputs in self.inputs_of(graph.PREDICT_TURN))
         if reads_history and "shot" not in record_inputs:
             remarks.append(
-                "Record Turn is given no shot, so Predict Turn remembers no earlier turn."
+                "Record Turn is given no shot, so Predict Turn remembers no earlier turn. Connect "
+                "Predict Turn's shot output to Record Turn."
             )
         can_continue = self.inputs_of(
             graph.DECODE_SHOT, graph.CONTINUE_SHOT, graph.START_FRAME, graph.LINE_FIELD
         )
         if any(shot.continuation_cells for shot in script) and not can_continue:
-            remarks.append("Nothing in this loop can continue a shot, so every shot is a cut.")
+            remarks.append(
+                "Nothing in this loop can continue a shot, so every shot is a cut. To continue "
+                "shots, draw them with Decode Shot, or start your video model from Start Frame."
+            )
         return tuple(remarks)
 
     def check_steering(self, script: Script, story: Story) -> None:
@@ -255,8 +271,8 @@ class LoopBody:
             story_source_ids = {node_id for link in story_links for node_id in link[:1]}
             if story_source_ids - self.body_node_ids - {self.loop_open_id}:
                 raise AnimeGamerError(
-                    f"{title} would not see the earlier turns. Take its story from Loop Open, "
-                    "not from outside the loop."
+                    f"{title} would not see the earlier turns, because its story comes from "
+                    "outside the loop. Take its story from Loop Open."
                 )
 
     def _constant_text(self, value: object) -> str:
@@ -304,10 +320,16 @@ def _consumers_by_node(nodes: dict[str, Node]) -> dict[str, list[str]]:
     for node_id, node in nodes.items():
         for source_id in source_ids(node):
             if source_id not in nodes:
-                raise AnimeGamerError(f"Node {node_id} is wired to a node that is gone. Rewire it.")
+                raise AnimeGamerError(
+                    f"Node {node_id} is wired to a node that is no longer in the workflow. Connect "
+                    "its inputs again."
+                )
             consumers_by_node[source_id].append(node_id)
     try:
         TopologicalSorter(consumers_by_node).prepare()
     except CycleError as error:
-        raise AnimeGamerError("The wires of this workflow run in a circle. Remove one.") from error
+        raise AnimeGamerError(
+            "The wires of this workflow run in a circle, so a node depends on its own output. "
+            "Remove one wire of the circle."
+        ) from error
     return consumers_by_node

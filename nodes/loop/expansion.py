@@ -52,7 +52,8 @@ class LoopState:
     def finish_turn(self, story: Story) -> io.NodeOutput:
         if story.current is not self.story.current:
             raise AnimeGamerError(
-                "Take Record Turn's story from Loop Open, not from outside the loop."
+                "Record Turn's story comes from outside the loop, so the turn can't be added to "
+                "the loop's story. Take Record Turn's story from Loop Open."
             )
         if not self.played_turn_count:
             self._save_inputs(story)

@@ -19,8 +19,9 @@ def loop_scenario(body: LoopBody) -> Scenario | None:
     widgets = [node["inputs"].get(name, "") for name in _WIDGETS]
     if node["class_type"] != SCENARIO_NODE or not all(isinstance(each, str) for each in widgets):
         raise AnimeGamerError(
-            "The panel can't tell the scenario that another node gives this loop. Connect a "
-            "Scenario node straight to Loop Open, or play it with Run."
+            "The Play panel can't read this loop's scenario, because another node makes it or its "
+            "text. Connect a Scenario node straight to Loop Open, or play the story with ComfyUI's "
+            "Run button."
         )
     return chosen_scenario(*widgets)
 
@@ -32,8 +33,8 @@ def check_can_be_won(body: LoopBody, scenario: Scenario) -> None:
     stats_inputs = body.inputs_of(graph.UPDATE_STATS)
     if scenario.rules and not any("rules" in inputs for inputs in stats_inputs):
         raise AnimeGamerError(
-            "This scenario has rules of its own. Connect the Scenario node's 'rules' to an Update "
-            "Stats in the loop."
+            "This scenario has rules of its own, and nothing in the loop applies them. Connect the "
+            "Scenario node's 'rules' to an Update Stats in the loop."
         )
 
 

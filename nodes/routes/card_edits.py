@@ -38,7 +38,9 @@ def _apply_card_edits(request: CardEditsRequest) -> dict[str, object]:
     if new_edit := request.new_edit:
         shot = next((shot for shot in request.script if shot.id == new_edit.shot), None)
         if shot is None:
-            raise AnimeGamerError("That shot is no longer in the script.")
+            raise AnimeGamerError(
+                "That shot is no longer in the script, so it can't be edited. Select another shot."
+            )
         add_card_edit(store, shot, new_edit.cell, new_edit.before)
         prompt_server.send_sync(WEBSOCKET_EVENT, {"page": request.page})
     log = read_card_edits(store)

@@ -54,7 +54,10 @@ def add_routes() -> None:
 
 def _export_story(request: ExportRequest, progress: Progress) -> dict[str, object]:
     if request.format not in (*FORMATS, STILLS):
-        raise AnimeGamerError(f"There is no export {quoted(request.format)}. Reload the page.")
+        raise AnimeGamerError(
+            f"There is no export format {quoted(request.format)}. Reload the page, and choose a "
+            "format again."
+        )
     story = Story.open(folders.story_path(request.story), request.head)
     story = replace(story, at_latest=True)  # so that shots at other stages are exported too
     options = ExportOptions(

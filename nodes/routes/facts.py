@@ -48,7 +48,10 @@ def _list_facts(request: FactsRequest) -> list[dict[str, object]]:
 
 def _correct_fact(request: CorrectionRequest) -> dict[str, str]:
     if not 0 < request.card_count <= len(request.cards):
-        raise AnimeGamerError("That shot is no longer in the script.")
+        raise AnimeGamerError(
+            "That shot is no longer in the script, so its facts can't be corrected. Select another "
+            "shot."
+        )
     story = request.story_after(request.card_count)
     names = [person.name for person in _scene_context(request).people]
     return {"cell": corrected_facts_cell(story, request.old_line, request.new_line, names)}

@@ -44,7 +44,9 @@ def _get_layout(request: LayoutRequest) -> dict[str, object]:
     """A shot's layout in parts, so that the page can move each figure as it is dragged."""
     shot_ids = [shot.id for shot in request.script]
     if request.shot not in shot_ids:
-        raise AnimeGamerError("That shot is no longer in the script.")
+        raise AnimeGamerError(
+            "That shot is no longer in the script, so it has no layout. Select another shot."
+        )
     shots = [turn.shot for turn in request.story_before_script.turns()]
     *earlier_shots, shot = *shots, *request.script[: shot_ids.index(request.shot) + 1]
     staging = stage_shot(shot, request.body.sheets, earlier_shots)
@@ -70,7 +72,10 @@ def _preview_size(request: LayoutRequest) -> tuple[int, int]:
         n for n in sorted(body.dependency_ids) if body.nodes[n]["class_type"] == graph.LAYOUT
     ]
     if not node_ids:
-        raise AnimeGamerError("This loop has no Layout node, so it has no figures to arrange.")
+        raise AnimeGamerError(
+            "This loop has no Layout node, so it has no figures to arrange. Open a workflow that "
+            "draws layouts, or add a Layout node to the loop."
+        )
     try:
         width, height = (body.constant_number(node_ids[0], side) for side in ("width", "height"))
     except AnimeGamerError:

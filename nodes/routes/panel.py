@@ -159,8 +159,8 @@ def _open_branch(request: BranchRequest) -> dict[str, object]:
     turns = story.turns()[turn_number(head_before_script) :]
     if turns and turns[0].parent != head_before_script:
         raise AnimeGamerError(
-            "That branch parted before this workflow's script begins. Set the Story node's "
-            "'from' to 'start' to reach it."
+            "That branch splits off before the turn where this workflow's script begins. Set the "
+            "Story node's 'from' to 'start' to reach it."
         )
     if story.head:
         index_latest_branch(story.store)

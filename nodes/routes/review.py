@@ -31,11 +31,13 @@ def add_routes() -> None:
 
 
 def _review_list(request: ReviewRequest) -> dict[str, object]:
-    list_name = request.name or "The list"
+    list_name = request.name or "The shot list"
     try:
         content = base64.b64decode(request.content)
     except ValueError as error:
-        raise AnimeGamerError(f"{list_name} didn't arrive whole. Try again.") from error
+        raise AnimeGamerError(
+            f"{list_name} didn't arrive whole when it was uploaded. Choose the file again."
+        ) from error
     try:
         shot_list = parse_file(content, list_name, request.columns)
     except UnknownColumns as error:

@@ -24,7 +24,9 @@ class ScenarioUpload:
         try:
             return b64decode(self.content, validate=True)
         except ValueError as error:
-            raise AnimeGamerError("The file didn't arrive whole. Choose it again.") from error
+            raise AnimeGamerError(
+                "The scenario's file didn't arrive whole when it was uploaded. Choose it again."
+            ) from error
 
 
 def add_routes() -> None:

@@ -53,7 +53,9 @@ class UploadRequest:
         try:
             return [(upload.name, base64.b64decode(upload.content)) for upload in self.uploads]
         except ValueError as error:
-            raise AnimeGamerError("The files didn't arrive whole. Try again.") from error
+            raise AnimeGamerError(
+                "The files didn't arrive whole when they were uploaded. Choose them again."
+            ) from error
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,8 +97,9 @@ def _import_sheets(request: UploadRequest) -> dict[str, object]:
     remarks = [f"Imported {listed(sheet.name for sheet in imported.all_sheets) or 'no sheets'}."]
     if absent_pictures := [name for name in imported.pictures if name not in contents]:
         remarks.append(
-            f"These pictures didn't come with them: {listed(map(quoted, absent_pictures))}. Drop "
-            "each on its name, or import a .zip of the whole folder."
+            "The imported sheets name pictures that didn't come with them: "
+            f"{listed(map(quoted, absent_pictures))}. Drop each picture on its sheet's name, or "
+            "import a .zip of the whole folder."
         )
     return {"text": sheets_text(new_sheets), "remarks": remarks}
 
@@ -121,11 +124,15 @@ def _export_sheets(request: CastRequest) -> dict[str, object]:
     paths = {n: str(found) for n in sheets.pictures if (found := sheet_files.picture_path(n))}
     write_sheets_archive(with_renamed_pictures(sheets, paths), path)
     left_out = listed(quoted(name) for name in sheets.pictures if name not in paths)
-    remarks = [f"It lacks {left_out}, which your input folder doesn't hold."] if left_out else []
+    remarks = (
+        [f"The .zip lacks {left_out}, which ComfyUI's input folder doesn't hold."]
+        if left_out
+        else []
+    )
     if names := listed(_sheets_with_computed_pictures(request)):
         remarks.append(
-            f"It lacks the pictures that nodes make for {names}. Save those, and bring them in "
-            "with Load Image."
+            f"The .zip lacks the pictures that other nodes make for {names}. To include them, save "
+            "them as files, and connect them with Load Image."
         )
     return {"subfolder": subfolder, "filename": file_name, "remarks": remarks}
 
@@ -167,7 +174,13 @@ def _summarise_sheets(widgets: SheetsWidgets) -> dict[str, object]:
         lines.append(f"Style: {sheets.style.description or sheets.style.tags or 'a negative'}")
     if widgets.file.strip():
         lines += read_written_sheets(folders.input_file(widgets.file)).remarks
-    return {"lines": lines or ["No sheets yet. Give your characters pictures, words and LoRAs."]}
+    return {
+        "lines": lines
+        or [
+            "There are no sheets yet. Press Edit the cast to give your characters pictures, "
+            "descriptions and LoRAs."
+        ]
+    }
 
 
 async def _serve_thumbnail(request: web.Request) -> web.StreamResponse:

@@ -128,7 +128,10 @@ async def _unpack_story(request: web.Request) -> web.StreamResponse:
     routing.require_content_type(request, "application/zip")
     name = request.query.get("name", "")
     folder = _unused_story_folder(name)
-    size_error = AnimeGamerError(f"{quoted(name)} is over {format_size(archive.MAX_BYTES)}.")
+    size_error = AnimeGamerError(
+        f"{quoted(name)} is over {format_size(archive.MAX_BYTES)}, which is too large to open "
+        "here. If you trust it, unzip it yourself into output/animegamer."
+    )
     if (request.content_length or 0) > archive.MAX_BYTES:
         raise size_error
     with TemporaryDirectory() as temporary_folder:

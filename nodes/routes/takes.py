@@ -43,7 +43,10 @@ async def _add_take(request: web.Request) -> web.StreamResponse:
     story_name, key, name = (request.query.get(part, "") for part in ("story", "shot", "name"))
     store = StoryStore(folders.story_path(story_name))
     if not key:
-        raise AnimeGamerError("The request names no shot. Reload the page.")
+        raise AnimeGamerError(
+            "The file was not added, because the page didn't say which shot it is for. Reload the "
+            "page, and add it again."
+        )
 
     def add(path: Path) -> str:
         if is_sound_file(name):
@@ -57,7 +60,8 @@ async def _add_take(request: web.Request) -> web.StreamResponse:
             async for chunk in request.content.iter_chunked(1 << 20):
                 if file.tell() + file.write(chunk) > MAX_BYTES:
                     raise AnimeGamerError(
-                        f"{quoted(name)} is over {format_size(MAX_BYTES)}. Trim it."
+                        f"{quoted(name)} is over {format_size(MAX_BYTES)}, which is too large to "
+                        "add to a shot. Trim it or compress it, and add it again."
                     )
         try:
             file_name = await asyncio.to_thread(add, path)

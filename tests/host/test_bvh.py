@@ -31,7 +31,7 @@ def test_a_file_is_uploaded_with_the_button_in_a_workflow_of_the_release(comfy, 
     chooser.value.set_files(path)
     comfy.page.wait_for_function(_HAS_FILE, arg=path.name)
     assert comfy.run() == "ok"
-    expect(comfy.page.locator(".animegamer-notes")).to_contain_text("Z is up.")
+    expect(comfy.page.locator(".animegamer-notes")).to_contain_text("Z axis is taken as up.")
     comfy.photograph("load-bvh")
 
 

@@ -174,7 +174,7 @@ def test_training_is_cancelled_and_goes_on_and_replaces_no_file(host):
     result = host.run(graph)
     assert result.shown("train", "animegamer_notes")[0]["lines"][:2] == [
         "Nut is trained, on 3 clips",
-        "In Load Character, choose animegamer/Nut 2.safetensors.",
+        "To use it later, choose animegamer/Nut 2.safetensors in Load Character.",
     ]
     assert host.clip(result.shown("train", "images")[0]).name == "loss.png"
     assert other.read_bytes() == theirs

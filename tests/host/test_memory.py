@@ -105,7 +105,7 @@ def test_timesteps_and_guidance_are_as_on_the_command_line(host, name, command, 
     )
     assert list(takes(host, name)[0].approximations) == played["approximations"]
     assert takes(host, name)[0].quality == "custom"
-    assert "no timesteps of your own" in host.run(changed(graph, "open", final="1")).error
+    assert "'timesteps' is empty" in host.run(changed(graph, "open", final="1")).error
     assert "fall from 999" in host.run(changed(graph, "decode", timesteps="1.0, 0.5")).error
 
 

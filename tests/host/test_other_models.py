@@ -21,6 +21,7 @@ from animegamer_core.storyboard.sequence import ShotSequence
 from tests.host.graphs import bare_loop, changed, node, ours
 from tests.host.panel import Panel
 from tests.host.server import COMFYUI
+from tests.host.templates import TAGS
 
 TURN = {"cast": ["cast", 0], "story": ["open", 1], "text": ["open", 2], "family": "SD 1.5"}
 STRENGTHS = {"ana": 1.0, "ben": 0.5}
@@ -134,7 +135,7 @@ def test_each_turn_gets_its_own_loras_and_start_frame(host, name):
     plain = by_stock_nodes(host, "ana.png", [], turns["Ana waves"][1] + STYLE)
     assert (drawn[0] - plain).abs().max() > 0.01
     notes = [" ".join(each["lines"]) for each in result.shown("apply", "animegamer_notes")]
-    assert ["their column" in each for each in notes] == [False, False, False, True, False]
+    assert ["own column" in each for each in notes] == [False, False, False, True, False]
 
 
 def test_a_change_to_the_cast_draws_only_the_shots_that_it_reaches(host, name):
@@ -219,7 +220,7 @@ def test_a_mistake_in_the_cast_is_explained(host, name, identifier, inputs, mess
 
 
 def test_stills_play_in_the_panel_export_and_start_clips(comfy, host, name, tmp_path):
-    comfy.load_template("Board 2 Stills from tags")
+    comfy.load_template(TAGS)
     comfy.set("Story", "name", name)
     comfy.set("Script", "text", "Mira meets Tomo")
     comfy.set_on_subgraph(checkpoint="tiny.safetensors", width=128, height=64, steps=1)

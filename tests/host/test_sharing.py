@@ -254,7 +254,7 @@ def test_save_bvh_fills_in_tokens_and_replaces_no_file(comfy, host):
     today, folder = date.today(), host.base / "output/tokens"
     for prefix in ("a/", "a//", "%date%", "%date:yy:M%-%year%-%batch_num%"):
         assert not host.run(changed(graph, "save", filename_prefix=f"tokens/{prefix}")).error
-    assert "inside the output" in host.run(changed(graph, "save", filename_prefix="../a")).error
+    assert "inside ComfyUI's" in host.run(changed(graph, "save", filename_prefix="../a")).error
     prefix = "tokens/%AnimeGamerLoadBvh.file% %date:yyyy%"
     open_prompt(comfy, changed(graph, "save", filename_prefix=prefix))
     assert comfy.run() == "ok"

@@ -126,7 +126,7 @@ def test_each_shot_gets_only_its_own_loras_and_pictures(host, name):
         assert all(each["references"] == wanted for each in shot["positive"] + shot["negative"])
     assert result.shown("shot", "animegamer_notes")[1]["lines"] == [
         "Ben, Ana",
-        "Each has a column, from left to right.",
+        "Each character has a column of the picture, from left to right.",
         "Ben: no LoRA for SDXL, only for Flux",
         "Ana: regions\\Ana.safetensors × 1",
         "Pier: regions/Pier.safetensors × 1",

@@ -22,7 +22,7 @@ def test_the_host_draws_a_visitor_as_the_command_line_does(host, name, starter, 
     result = host.run(graph)
     notes = result.shown("extract", "animegamer_notes")[0]["lines"]
     assert notes[0] == "Zed visits from other"
-    assert notes[-1] == "In Load Character, choose animegamer/Zed.safetensors."
+    assert notes[-1] == "To use them later, choose animegamer/Zed.safetensors in Load Character."
 
     (tmp_path / "script.txt").write_text("\n".join(lines))
     file = host.base / "models/loras/animegamer/Zed.safetensors"
