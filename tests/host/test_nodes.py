@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from animegamer_core.media.video import read_video
 from animegamer_core.starter.judge import judge
 from animegamer_core.story.story import Story
 from tests.host.graphs import changed, loop, node, one_turn, ours, story
+from tests.host.server import PACK
 from tests.lines import RUN, WAVE
 
 PROMISED = json.loads((Path(__file__).parents[1] / "fixtures/nodes.json").read_text())
@@ -44,6 +46,8 @@ def test_the_nodes_keep_their_sockets_and_explain_them(host):
         assert all(info["output_tooltips"])
         page = host.get(f"/extensions/ComfyUI-AnimeGamer/docs/{key}.md").text
         assert all(f"`{name}`" in page for name in inputs), key
+        for template in re.findall(r"\*\*(\d\d [^*]+)\*\*", page):
+            assert f'"{key}"' in (PACK / f"workflows/{template}.json").read_text("utf-8"), key
 
 
 def test_another_seed_is_another_take_of_the_same_turn(host, name):
