@@ -32,6 +32,7 @@ from ...animegamer_core.story.turn import Turn, turn_number
 from ...animegamer_core.storyboard.board import Card, head_of, lay_out, script_of
 from ...animegamer_core.storyboard.branches import list_branches
 from ...animegamer_core.weights.control import CONTROL_FILE
+from ...animegamer_core.weights.live import LIVE_FILE
 from ..host import folders, routing, views, workflows
 from ..loop import graph
 from ..loop.questions import has_director, question_views
@@ -138,7 +139,10 @@ def _loop_fields(request: PanelRequest) -> dict[str, object]:
         "has_layout": bool(body.inputs_of(graph.LAYOUT)),
         "has_world": request.lexicon is not None,
         "draws_only_layouts": draws_only_layouts(body),
-        "has_control": bool(world_folder and (world_folder / CONTROL_FILE).is_file()),
+        "has_control": bool(
+            world_folder
+            and any((world_folder / name).is_file() for name in (CONTROL_FILE, LIVE_FILE))
+        ),
     }
 
 
