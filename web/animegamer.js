@@ -8,6 +8,8 @@ import { element } from "./dom.js";
 import { ExportLink } from "./export_link.js";
 import { fillInPrefixTokens } from "./file_prefix.js";
 import { Filmstrip } from "./filmstrip.js";
+import { followLanguageSetting, language, t } from "./i18n.js";
+import { guardInputMethods } from "./ime.js";
 import { askBeforeJoiningStory, rememberStoryIds } from "./joining.js";
 import { NodeNotes } from "./notes.js";
 import { PlayPanel } from "./panel/panel.js";
@@ -77,10 +79,22 @@ function openCastPage() {
   (panel ??= new PlayPanel()).showCastPage();
 }
 
+const panelTabLabels = () => ({ title: t("Play"), tooltip: t("Play an AnimeGamer story") });
+
+/** ComfyUI builds its nodes again in the new language, and the panel does the same. */
+function rebuildPanel() {
+  const tab = app.extensionManager.getSidebarTabs().find(({ id }) => id === PANEL_TAB_ID);
+  if (tab) Object.assign(tab, panelTabLabels());
+  const container = panel?.root.parentNode;
+  panel?.dispose();
+  panel = undefined;
+  if (container) (panel = new PlayPanel()).mount(container);
+}
+
 app.registerExtension({
   name: "AnimeGamer",
 
-  init() {
+  async init() {
     const href = new URL("animegamer.css", import.meta.url).href;
     document.head.append(element("link", { rel: "stylesheet", href }));
     api.addEventListener("animegamer.consent", ({ detail }) => askConsent(detail));
@@ -90,6 +104,8 @@ app.registerExtension({
     ]);
     rememberStoryIds();
     followCardEdits();
+    guardInputMethods();
+    await followLanguageSetting(rebuildPanel);
   },
 
   setup() {
@@ -98,8 +114,7 @@ app.registerExtension({
       id: PANEL_TAB_ID,
       type: "custom",
       icon: "pi pi-video",
-      title: "Play",
-      tooltip: "Play an AnimeGamer story",
+      ...panelTabLabels(),
       render: (container) => (panel ??= new PlayPanel()).mount(container),
       destroy: () => panel?.unmount(),
     });
@@ -131,6 +146,7 @@ app.registerExtension({
     const { View, outputKey } = VIEWS_BY_NODE_TYPE[node.comfyClass];
     const view = new View();
     view.root.classList.add("animegamer-widget");
+    view.root.lang = language;
     const widget = node.addDOMWidget(outputKey, outputKey, view.root, {
       serialize: false, // keeps it out of the prompt
       hideOnZoom: false,

@@ -1,6 +1,7 @@
 import { app } from "../../scripts/app.js";
 import { chooseFile } from "./dom.js";
 import { changeGraph } from "./graph.js";
+import { t } from "./i18n.js";
 import { uploadFile } from "./server.js";
 
 const MAX_BYTES = 50e6; // as in animegamer_core/skeleton/bvh.py
@@ -11,7 +12,8 @@ export function addBvhUpload(node) {
   const choose = () => chooseFile(".bvh", (file) => file && upload(node, file));
   // The button has no value, so it stays out of the prompt and of the saved widget values.
   const options = { serialize: false };
-  node.addWidget("button", "choose file to upload", "", choose, options).serialize = false;
+  const button = node.addWidget("button", "choose file to upload", "", choose, options);
+  Object.assign(button, { label: t("choose file to upload"), serialize: false });
   node.onDragOver = ({ dataTransfer }) => dataTransfer?.types.includes("Files") ?? false;
   node.onDragDrop = ({ dataTransfer }) => {
     const file = [...(dataTransfer?.files ?? [])].find(isBvh);
@@ -24,9 +26,14 @@ const isBvh = (file) => file.name.toLowerCase().endsWith(".bvh");
 
 async function upload(node, file) {
   try {
-    if (!isBvh(file)) throw new Error(`${file.name} is not a BVH file. Export the motion as .bvh.`);
+    if (!isBvh(file))
+      throw new Error(
+        t("{file} is not a BVH file. Export the motion as .bvh.", { file: file.name }),
+      );
     if (file.size > MAX_BYTES)
-      throw new Error(`${file.name} is over ${MAX_BYTES / 1e6} MB. Split it up.`);
+      throw new Error(
+        t("{file} is over {size} MB. Split it up.", { file: file.name, size: MAX_BYTES / 1e6 }),
+      );
     const name = await uploadFile(file);
     const widget = node.widgets.find((candidate) => candidate.name === "file");
     changeGraph(() => {

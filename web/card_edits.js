@@ -1,6 +1,7 @@
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
 import { changeWithoutUndoStep, WorkflowGraph } from "./graph.js";
+import { commaList, plural, t } from "./i18n.js";
 import { isCheckingWorkflow } from "./joining.js";
 import { callRoute } from "./server.js";
 
@@ -53,12 +54,19 @@ export async function applyCardEdits({ announce = true } = {}) {
 }
 
 function announceCardEdits(shotLabels, file) {
-  const shotsPhrase = `${shotLabels.length > 1 ? "shots" : "shot"} ${shotLabels.join(", ")}`;
-  const fileNote = file ? ` The script is now in the Script node, not in ${file}.` : "";
+  const sentences = [
+    plural(
+      shotLabels.length,
+      "The Script node has been updated with the words that were typed on shot {shots} in the Play panel.",
+      "The Script node has been updated with the words that were typed on shots {shots} in the Play panel.",
+      { shots: commaList(shotLabels) },
+    ),
+    file && t("The script is now in the Script node, not in {file}.", { file }),
+  ];
   app.extensionManager.toast.add({
     severity: "info",
     summary: "AnimeGamer",
-    detail: `This script has been given the words that were typed on ${shotsPhrase}.${fileNote}`,
+    detail: sentences.filter(Boolean).join(" "),
     life: file ? 30_000 : 8000,
   });
 }

@@ -1,8 +1,10 @@
 import { app } from "../../scripts/app.js";
 import { bulletList, showDialog } from "./dialog.js";
 import { element } from "./dom.js";
+import { t } from "./i18n.js";
 import { queueAgain } from "./prompts.js";
 import { callRoute } from "./server.js";
+import { serverSentence } from "./server_text.js";
 
 const answersByPromptId = new Map();
 
@@ -33,10 +35,16 @@ export async function askAboutDownload(
   const deleteCheckbox = element("input", { type: "checkbox", checked: true });
   const linkProperties = { href: licenceUrl, target: "_blank", rel: "noreferrer" };
   const body = [
-    bulletList(noticeLines),
-    licenceUrl && element("p", {}, element("a", linkProperties, "Read the licence")),
+    bulletList(noticeLines.map(serverSentence)),
+    licenceUrl && element("p", {}, element("a", linkProperties, t("Read the licence"))),
     convertsWeights &&
-      element("label", {}, deleteCheckbox, " Delete the downloaded files once they are converted"),
+      element(
+        "label",
+        {},
+        deleteCheckbox,
+        " ",
+        t("Delete the downloaded files once they are converted"),
+      ),
   ];
   let answer = null;
   async function agree() {
@@ -44,16 +52,16 @@ export async function askAboutDownload(
     answer = await goAhead();
   }
   const buttons = [
-    { label: "Not now", focused: true },
-    { label: "Agree and download", primary: true, focused: false, action: agree },
+    { label: t("Not now"), focused: true },
+    { label: t("Agree and download"), primary: true, focused: false, action: agree },
   ];
-  await showDialog(title, body, buttons, "animegamer-consent");
+  await showDialog(serverSentence(title), body, buttons, "animegamer-consent");
   const isAskingAgain = document.querySelector(".animegamer-consent");
   if (!answer && !isAskingAgain) {
     app.extensionManager.toast.add({
       severity: "info",
       summary: "AnimeGamer",
-      detail: "Nothing was downloaded. You will be asked again the next time that it is needed.",
+      detail: t("Nothing was downloaded. You will be asked again the next time that it is needed."),
       life: 8000,
     });
   }

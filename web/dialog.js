@@ -1,4 +1,6 @@
 import { element } from "./dom.js";
+import { language } from "./i18n.js";
+import { whenNotComposing } from "./ime.js";
 
 const waitingCallbacks = new Set();
 
@@ -25,7 +27,7 @@ export function showDialog(title, body, buttons, className = "") {
   const footer = element("footer", {}, ...buttons.map(createButton));
   const dialog = element(
     "dialog",
-    { className: `animegamer-dialog ${className}`, ariaLabel: title },
+    { className: `animegamer-dialog ${className}`, ariaLabel: title, lang: language },
     element("h2", {}, title),
     element("div", {}, ...body),
     errorLine,
@@ -57,7 +59,8 @@ export function showDialog(title, body, buttons, className = "") {
   // ComfyUI's shortcuts would otherwise take Escape and Enter.
   dialog.addEventListener("keydown", (event) => event.stopPropagation());
   document.body.append(dialog);
-  dialog.showModal();
+  // Taking the focus would cut off a word that is half typed.
+  whenNotComposing(document.body, () => dialog.showModal(), dialog);
   return new Promise((resolve) => {
     dialog.onclose = () => {
       dialog.remove();

@@ -1,3 +1,6 @@
+import { t } from "./i18n.js";
+import { whenNotComposing } from "./ime.js";
+
 /** Strings become text nodes, so what a user typed is never read as HTML. */
 export function element(tag, properties = {}, ...children) {
   const newElement = Object.assign(document.createElement(tag), properties);
@@ -10,10 +13,6 @@ export function iconButton(icon, label, onclick, shortcut = "") {
   const title = shortcut ? `${label} (${shortcut})` : label;
   const iconElement = element("i", { className: `pi pi-${icon}`, ariaHidden: "true" });
   return element("button", { type: "button", ariaLabel: label, title, onclick }, iconElement);
-}
-
-export function plural(count, noun) {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function chooseFile(accept, onChosen) {
@@ -35,16 +34,18 @@ export function readBase64(file) {
     const reader = new FileReader();
     reader.onload = () => resolve(file.size ? reader.result.split(",").at(-1) : "");
     reader.onerror = () =>
-      reject(new Error(`${file.name} can't be read. Drop a file, not a folder.`));
+      reject(new Error(t("{file} can't be read. Drop a file, not a folder.", { file: file.name })));
     reader.readAsDataURL(file);
   });
 }
 
 /** Like `replaceChildren`, but a child that is in its place is left there, and keeps the focus. */
 export function syncChildren(parent, children) {
-  for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
-  children.forEach((child, index) => {
-    if (parent.children[index] !== child)
-      parent.insertBefore(child, parent.children[index] ?? null);
+  whenNotComposing(parent, () => {
+    for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
+    children.forEach((child, index) => {
+      if (parent.children[index] !== child)
+        parent.insertBefore(child, parent.children[index] ?? null);
+    });
   });
 }

@@ -1,4 +1,5 @@
 import { element } from "./dom.js";
+import { tParts } from "./i18n.js";
 import { fileUrl } from "./server.js";
 
 /** Where an export was saved, as a link that downloads it. */
@@ -9,12 +10,12 @@ export class ExportLink {
   root = element("div", { className: "animegamer-export-link" });
 
   render({ story: storyName, path, is_folder: isFolder, remarks }) {
-    const name = path.split("/").at(-1);
+    const [name, folder] = [path.split("/").at(-1), `output/animegamer/${storyName}/exports`];
     this.link = isFolder
       ? element("b", {}, name)
       : element("a", { href: fileUrl(storyName, path), download: name }, name);
     this.root.replaceChildren(
-      element("p", {}, "Saved ", this.link, ` in output/animegamer/${storyName}/exports.`),
+      element("p", {}, ...tParts("Saved {file} in {folder}.", { file: this.link, folder })),
       ...remarks.map((remark) => element("p", { className: "animegamer-hint" }, remark)),
     );
     return this;

@@ -1,5 +1,6 @@
 import { api } from "../../scripts/api.js";
 import { element } from "./dom.js";
+import { plural, t } from "./i18n.js";
 import { isStill } from "./server.js";
 import { StatBars } from "./stats.js";
 
@@ -11,7 +12,7 @@ export class Filmstrip {
   #statusLine = element(
     "p",
     { className: "animegamer-hint" },
-    "Press Run, and the story appears here.",
+    t("Press Run, and the story appears here."),
   );
   #cardList = element("ol");
   #cardsByNumber = new Map();
@@ -46,7 +47,7 @@ export class Filmstrip {
     this.#removeTurn(turn.number);
     const card = element(
       "li",
-      { value: turn.number, title: `Turn ${turn.id}` },
+      { value: turn.number, title: t("This turn's id is {id}.", { id: turn.id }) },
       turn.clip ? this.#createPlayer(turn.clip) : "",
       element("p", {}, element("b", {}, `${turn.label}. `), turn.caption),
       turn.direction?.remark &&
@@ -104,10 +105,17 @@ function statusText({
   running: isRunning,
   stopped: stopMessage,
 }) {
-  const position = `shot ${playedCount + reusedCount + 1} of ${playedCount + reusedCount + remainingCount}`;
-  if (isRunning) return `Playing ${position}…`;
-  if (stopMessage) return `Stopped at ${position}. ${stopMessage}`;
-  if (!playedCount && !reusedCount) return "A question draws nothing, and saves nothing.";
-  const summary = `${playedCount} played, ${reusedCount} reused. Saved in output/animegamer/${folder}.`;
-  return remainingCount ? `${summary} The other ${remainingCount} are queued.` : summary;
+  const doneCount = playedCount + reusedCount;
+  const position = { number: doneCount + 1, total: doneCount + remainingCount };
+  if (isRunning) return t("Playing shot {number} of {total}…", position);
+  if (stopMessage) return `${t("Stopped at shot {number} of {total}.", position)} ${stopMessage}`;
+  if (!playedCount && !reusedCount)
+    return t("The script holds only questions, so nothing was drawn or saved.");
+  const summary = t("{played} played, {reused} reused. Saved in {folder}.", {
+    played: playedCount,
+    reused: reusedCount,
+    folder: `output/animegamer/${folder}`,
+  });
+  if (!remainingCount) return summary;
+  return `${summary} ${plural(remainingCount, "{count} more shot is queued.", "{count} more shots are queued.")}`;
 }

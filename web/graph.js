@@ -1,5 +1,6 @@
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
+import { t } from "./i18n.js";
 
 const ACTIVE_MODE = 0; // the mode of a node that is neither muted nor bypassed
 const STORY_ID_PROPERTY = "animegamer_story_id";
@@ -71,13 +72,19 @@ export class WorkflowGraph {
   get readOnlyReason() {
     if (!this.loopOpenNode)
       return this.sentenceWidget
-        ? "This workflow has no loop, so each sentence plays one turn, and cards can't be edited."
-        : "This workflow has no loop, so play it with Run.";
+        ? t(
+            "This workflow has no loop, so each sentence plays one turn, and earlier turns can't be edited.",
+          )
+        : t(
+            "This workflow has no loop, so the panel can only show its story. Press ComfyUI's Run button to play it.",
+          );
     if (widgetValue(this.scriptNode, "text") === null)
-      return "Another node writes the script, so edit it there.";
+      return t("Another node writes the script, so edit it in that node.");
     if (this.#hasAutoplay)
-      return "Autoplay adds turns after this script, so its cards can't be edited.";
-    return this.addsToStoryEnd ? "Each Run adds this script to the story's end." : "";
+      return t("Autoplay adds turns after this script, so its shots can't be edited here.");
+    return this.addsToStoryEnd
+      ? t("Each Run adds this script to the story's end, so its shots can't be edited here.")
+      : "";
   }
 
   /** Where a typed sentence goes if the panel can't edit the cards: `{ node, name, appends }`. */
@@ -168,7 +175,11 @@ export class WorkflowGraph {
     const loopOpenId = this.#promptIdsByNode.get(this.loopOpenNode);
     const scriptId = this.#promptIdsByNode.get(this.scriptNode);
     if (output[scriptId]?.inputs.text !== widgetValue(this.scriptNode, "text")) {
-      throw new Error("Something overrides the Script node's text. Disconnect or unpromote it.");
+      throw new Error(
+        t(
+          "The Script node gets its text from a wire or a subgraph's widget, so the panel can't edit it. Disconnect the wire, or unpromote the widget.",
+        ),
+      );
     }
     Object.assign(output[loopOpenId].inputs, { retake, final });
     if (only)
@@ -177,7 +188,10 @@ export class WorkflowGraph {
     const loopCloseIds = Object.keys(output).filter(
       (id) => output[id].inputs.loop?.[0] === loopOpenId,
     );
-    if (!loopCloseIds.length) throw new Error("Connect Loop Open's 'loop' to a Loop Close.");
+    if (!loopCloseIds.length)
+      throw new Error(
+        t("The loop has no end. Connect the “loop” output of Loop Open to a Loop Close node."),
+      );
     const options = { partialExecutionTargets: loopCloseIds };
     return (await api.queuePrompt(0, { output, workflow }, options)).prompt_id;
   }
@@ -212,11 +226,11 @@ export class WorkflowGraph {
   missingDependencies() {
     const descriptions = [...this.#promptIdsByNode.keys()].flatMap((node) => {
       if (!node.subgraph && !LiteGraph.registered_node_types[node.type]) {
-        return [`The node ${node.type}`];
+        return [t("The node {type}", { type: node.type })];
       }
       return (node.widgets ?? [])
         .filter((widget) => widgetValue(node, widget.name) !== null && hasMissingChoice(widget))
-        .map((widget) => `${widget.value}, for ${node.title}`);
+        .map((widget) => t("{file}, for {node}", { file: widget.value, node: node.title }));
     });
     return [...new Set(descriptions)];
   }
@@ -274,8 +288,10 @@ function sharedInput(prompt, nodeTypes, inputName) {
     if (!source) continue;
     if (typeOf(source) === "LoopOpen")
       throw new Error(
-        `The loop gives ${consumer._meta.title} its ${inputName} turn by turn, and this needs ` +
-          "one that is fixed. Connect it from outside the loop.",
+        t(
+          "The “{input}” input of {node} changes from turn to turn, and the panel needs one that is fixed. Connect it from outside the loop.",
+          { input: inputName, node: consumer._meta.title },
+        ),
       );
     Object.values(source.inputs).forEach((sourceValue) => upstreamValues.add(sourceValue));
   }

@@ -1,13 +1,15 @@
 import { askAboutDownload } from "./consent.js";
 import { element } from "./dom.js";
+import { t } from "./i18n.js";
 import { fetchFromServer, refusal } from "./server.js";
+import { serverSentence } from "./server_text.js";
 
 /** Runs one of the server's long jobs at a time, as a progress bar with a Cancel button. */
 export class JobProgress {
   #controller;
   #activity = element("small", { role: "status" });
-  #bar = element("progress", { ariaLabel: "Progress" });
-  cancelButton = element("button", { type: "button", onclick: () => this.cancel() }, "Cancel");
+  #bar = element("progress", { ariaLabel: t("Progress") });
+  cancelButton = element("button", { type: "button", onclick: () => this.cancel() }, t("Cancel"));
   root = element(
     "div",
     { className: "animegamer-job", hidden: true },
@@ -35,7 +37,7 @@ export class JobProgress {
         if ("error" in message) throw new Error(message.error);
         this.#show(message);
       }
-      throw new Error("ComfyUI stopped before it had finished. Its log may say why.");
+      throw new Error(t("ComfyUI stopped before it had finished. Its log may say why."));
     } catch (error) {
       if (!controller.signal.aborted) throw error;
     } finally {
@@ -49,7 +51,8 @@ export class JobProgress {
   }
 
   #show({ activity, done, total }) {
-    if (this.#activity.textContent !== activity) this.#activity.textContent = activity;
+    const text = serverSentence(activity);
+    if (this.#activity.textContent !== text) this.#activity.textContent = text;
     if (total) this.#bar.value = done / total;
     else this.#bar.removeAttribute("value");
   }

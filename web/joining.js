@@ -1,6 +1,7 @@
 import { api } from "../../scripts/api.js";
 import { bulletList, showDialog } from "./dialog.js";
 import { element } from "./dom.js";
+import { t } from "./i18n.js";
 import { callRoute } from "./server.js";
 import { WorkflowGraph } from "./graph.js";
 
@@ -71,16 +72,29 @@ async function isForeignWorkflow(graph, { id, branches }) {
 async function showJoinDialog(graph, name, board) {
   const [newName, missingItems] = [await unusedStoryName(name), graph.missingDependencies()];
   const body = [
-    element("p", {}, `This workflow plays into “${name}”, and you have a story of that name.`),
-    element("p", {}, "If it joins yours, its turns are added there. Nothing is overwritten."),
-    missingItems.length > 0 && element("p", {}, "It also needs these, which are not here:"),
+    element(
+      "p",
+      {},
+      t("This workflow saves its story as “{name}”, and you already have a story of that name.", {
+        name,
+      }),
+    ),
+    element(
+      "p",
+      {},
+      t(
+        "If you join them, the workflow adds its turns to your story, and nothing is overwritten. Or it can start a new story under another name.",
+      ),
+    ),
+    missingItems.length > 0 &&
+      element("p", {}, t("The workflow also needs these, which this ComfyUI doesn't have:")),
     bulletList(missingItems),
   ];
   const buttons = [
-    { label: "Join my story", value: true },
-    { label: `Start “${newName}”`, primary: true },
+    { label: t("Join my story"), value: true },
+    { label: t("Start “{name}”", { name: newName }), primary: true },
   ];
-  if (await showDialog("Join your story?", body, buttons)) {
+  if (await showDialog(t("Join your story?"), body, buttons)) {
     graph.storyId = board.id;
   } else {
     graph.setWidgets(graph.storyNode, { name: newName });

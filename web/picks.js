@@ -1,5 +1,6 @@
 import { api } from "../../scripts/api.js";
 import { WorkflowGraph } from "./graph.js";
+import { t } from "./i18n.js";
 import { callRoute } from "./server.js";
 
 // The story's folder holds the picks. Each Story node has a copy, so that a saved workflow does.
@@ -25,7 +26,7 @@ export function hidePicksWidget(node) {
 export function picksMenuItems(node) {
   const callback = () => new WorkflowGraph().setWidgets(node, { picks: "" });
   return picksWidgetOf(node)?.value
-    ? [{ content: "Forget picks from other stories", callback }]
+    ? [{ content: t("Forget picks from other stories"), callback }]
     : [];
 }
 

@@ -1,4 +1,5 @@
 import { api } from "../../scripts/api.js";
+import { t } from "./i18n.js";
 import { fetchFromServer } from "./server.js";
 
 const fetchJson = async (route) => (await fetchFromServer(route)).json();
@@ -31,7 +32,12 @@ export async function findPrompt(promptId) {
 /** Runs a prompt once more, whichever workflow is open by now. Gives the new prompt's id. */
 export async function queueAgain(promptId) {
   const prompt = await findPrompt(promptId);
-  if (!prompt) throw new Error("ComfyUI no longer has that run. Close this, and run it again.");
+  if (!prompt)
+    throw new Error(
+      t(
+        "ComfyUI no longer has the run that asked for this download. Close this dialog, and run the workflow again.",
+      ),
+    );
   const { nodes: output, workflow, outputIds: partialExecutionTargets } = prompt;
   return (await api.queuePrompt(0, { output, workflow }, { partialExecutionTargets })).prompt_id;
 }

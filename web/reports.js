@@ -1,5 +1,6 @@
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
+import { t } from "./i18n.js";
 import { findPrompt } from "./prompts.js";
 
 // Undo and a change of tab build every node afresh, so what nodes reported is kept here.
@@ -26,7 +27,7 @@ export function followNodeReports(outputKeys) {
   for (const event of ["execution_error", "execution_interrupted", "reconnecting"]) {
     api.addEventListener(event, async ({ detail }) => {
       await lastRun.workflowId; // so that this comes after the run's reports
-      const stopMessage = detail?.exception_message ?? "Press Run to go on.";
+      const stopMessage = detail?.exception_message ?? t("Press Run to go on.");
       for (const [nodePath, report] of reportsByNodePath) {
         if (report.running)
           reportsByNodePath.set(nodePath, { ...report, running: false, stopped: stopMessage });

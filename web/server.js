@@ -1,10 +1,13 @@
 import { api } from "../../scripts/api.js";
+import { t } from "./i18n.js";
 
 export class ServerUnreachable extends Error {}
 
 export function fetchFromServer(route, options) {
   return api.fetchApi(route, options).catch(() => {
-    throw new ServerUnreachable("ComfyUI doesn't answer. Check that it is running, and try again.");
+    throw new ServerUnreachable(
+      t("ComfyUI doesn't answer. Check that it is running, and try again."),
+    );
   });
 }
 
@@ -22,7 +25,10 @@ export async function callRoute(route, body, contentType = "application/json") {
 /** The error for a response that is not OK. */
 export async function refusal(response) {
   const { error } = await response.json().catch(() => ({}));
-  return new Error(error ?? `ComfyUI answered ${response.status}. Its log may say why.`);
+  return new Error(
+    error ??
+      t("ComfyUI answered with error {status}. Its log may say why.", { status: response.status }),
+  );
 }
 
 /** Puts a file in ComfyUI's input folder, and gives its name there. */
@@ -31,7 +37,12 @@ export async function uploadFile(file) {
   body.append("image", file); // this route takes any kind of file
   const response = await fetchFromServer("/upload/image", { method: "POST", body });
   if (!response.ok)
-    throw new Error(`ComfyUI refused ${file.name} (${response.status}). Try a smaller file.`);
+    throw new Error(
+      t("ComfyUI refused {file} ({status}). Try a smaller file.", {
+        file: file.name,
+        status: response.status,
+      }),
+    );
   return (await response.json()).name;
 }
 

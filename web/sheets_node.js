@@ -1,7 +1,9 @@
 import { showDialog } from "./dialog.js";
 import { element } from "./dom.js";
 import { changeGraph, textAndFileOf, WorkflowGraph } from "./graph.js";
+import { language, t } from "./i18n.js";
 import { callRoute } from "./server.js";
+import { serverSentence, sheetKindLabel } from "./server_text.js";
 
 const SHEETS_TYPE = "AnimeGamerSheets";
 const viewsByNode = new WeakMap();
@@ -12,9 +14,13 @@ export function showSheetsSummary(node, openCastPage) {
   const summary = element("div", { className: "animegamer-notes" });
   const root = element(
     "div",
-    { className: "animegamer-widget animegamer-sheets-summary" },
+    { className: "animegamer-widget animegamer-sheets-summary", lang: language },
     summary,
-    element("button", { className: "animegamer-primary", onclick: openCastPage }, "Edit the cast"),
+    element(
+      "button",
+      { className: "animegamer-primary", onclick: openCastPage },
+      t("Edit the cast"),
+    ),
   );
   const textWidget = node.widgets.find(({ name }) => name === "text");
   textWidget.hidden = textWidget.options.hidden = true; // Each of ComfyUI's renderers reads one.
@@ -37,30 +43,34 @@ async function renderSummary(node) {
   const sheetsJson = (view.sheetsJson = JSON.stringify(sheets));
   const { lines } = sheets
     ? await callRoute("sheets-summary", sheets).catch((error) => ({ lines: [error.message] }))
-    : { lines: ["Another node gives these sheets."] };
+    : { lines: [t("These sheets come from the node that is connected to this one.")] };
   if (view.sheetsJson === sheetsJson)
-    view.summary.replaceChildren(...lines.map((line) => element("p", {}, line)));
+    view.summary.replaceChildren(
+      ...lines.map((line) =>
+        element("p", {}, serverSentence(line).replace(/^\w+(?=: )/, sheetKindLabel)),
+      ),
+    );
 }
 
 export function sheetsMenuItems(node) {
   const hasText = node.comfyClass === SHEETS_TYPE && textAndFileOf(node);
   return hasText
-    ? [{ content: "Edit the sheets as JSON", callback: () => editSheetsJson(node) }]
+    ? [{ content: t("Edit the sheets as JSON"), callback: () => editSheetsJson(node) }]
     : [];
 }
 
 export function editSheetsJson(node) {
   const { text: value } = textAndFileOf(node);
-  const input = element("textarea", { value, ariaLabel: "Sheets as JSON", spellcheck: false });
+  const input = element("textarea", { value, ariaLabel: t("Sheets as JSON"), spellcheck: false });
   const save = async () => {
     await callRoute("sheets-summary", { text: input.value }); // It refuses what it can't read.
     new WorkflowGraph().setWidgets(node, { text: input.value });
   };
   const buttons = [
-    { label: "Cancel" },
-    { label: "Save", primary: true, focused: false, action: save },
+    { label: t("Cancel") },
+    { label: t("Save"), primary: true, focused: false, action: save },
   ];
-  return showDialog("Sheets as JSON", [input], buttons, "animegamer-json");
+  return showDialog(t("Sheets as JSON"), [input], buttons, "animegamer-json");
 }
 
 /** Puts a Sheets node between the workflow's Cast Sheets, if it has any, and all that take a cast. */
@@ -80,7 +90,8 @@ export function addSheetsNode() {
       node.pos = [(source ?? firstConsumer).pos[0], bottom + 80];
       firstConsumer.graph.add(node);
     }
-    if (source && source !== node) source.connect(source.findOutputSlot("cast"), node, node.findInputSlot("cast"));
+    if (source && source !== node)
+      source.connect(source.findOutputSlot("cast"), node, node.findInputSlot("cast"));
     // A node with a cast of its own keeps that.
     for (const consumer of consumers.filter((each) => (sourceOf(each) ?? source) === source))
       node.connect(0, consumer, consumer.findInputSlot("cast"));

@@ -1,4 +1,6 @@
 import { element } from "./dom.js";
+import { t } from "./i18n.js";
+import { statLabel } from "./server_text.js";
 
 /** The lead character's stats, and how far the last turn moved each. */
 export class StatBars {
@@ -11,7 +13,11 @@ export class StatBars {
   root = element(
     "div",
     { className: "animegamer-stats" },
-    element("p", { className: "animegamer-hint" }, "Stats appear here after a run."),
+    element(
+      "p",
+      { className: "animegamer-hint" },
+      t("The lead character's stats appear here after a run."),
+    ),
   );
 
   render({ lead: leadName, values, changes, events = [] }) {
@@ -35,11 +41,12 @@ export class StatBars {
 class StatRow {
   #bar = element("progress", { max: 100 });
   #valueLabel = element("output");
-  #changeLabel = element("span", { title: "The change in this turn" });
+  #changeLabel = element("span", { title: t("How much this turn changed the stat") });
 
   constructor(name) {
-    this.name = this.#bar.ariaLabel = this.#bar.dataset.stat = name;
-    this.cells = [element("span", {}, name), this.#bar, this.#valueLabel, this.#changeLabel];
+    this.name = this.#bar.dataset.stat = name;
+    const label = (this.#bar.ariaLabel = statLabel(name));
+    this.cells = [element("span", {}, label), this.#bar, this.#valueLabel, this.#changeLabel];
   }
 
   render(value, change) {

@@ -270,5 +270,5 @@ def test_a_card_shows_its_prompt_and_takes_the_artists_own(comfy, name):
     panel.cards.first.click()
     expect(panel.root).to_contain_text("Your prompt for SDXL")
     expect(prompt_box).to_have_value("1girl; Notes: (sketch:1.2) # rain")
-    panel.button("Use the written prompt").click()
+    panel.button("Use the automatic prompt").click()
     expect(prompt_box).to_have_value(written_prompt)

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.host.graphs import changed, loop, node, painted_loop, stalled
 from tests.host.panel import Panel
+from tests.host.templates import PLAY
 from tests.lines import RUN, WAVE, lines
 
 DIALOG = ".animegamer-dialog"
@@ -57,7 +58,7 @@ def test_branches_and_the_picked_take_are_in_view_on_a_laptop(comfy, name):
     expect(panel.button("Take 5")).to_be_in_viewport(ratio=0.95)
     expect(panel.cards.last).to_contain_text("Take 5 of 5")
     expect(panel.branches).to_have_text(
-        ["FogParts after shot 1 · 3 shots", "NightParts after shot 1 · 3 shots"]
+        ["FogBranches off after shot 1 · 3 shots", "NightBranches off after shot 1 · 3 shots"]
     )
     for branch in panel.branches.all():
         expect(branch).to_be_in_viewport(ratio=0.95)
@@ -121,7 +122,7 @@ def test_declining_a_download_is_no_error(comfy, name):
     assert comfy.run(panel.button("Render")) == "stopped"
     assert_readable(comfy, "consent", DIALOG)
     panel.answer("Not now")
-    expect(comfy.page.locator(".p-toast-message-info")).to_contain_text("Nothing was downloaded")
+    expect(comfy.page.locator("[data-toast-kind=info]")).to_contain_text("Nothing was downloaded")
     expect(panel.root.get_by_role("alert")).to_be_hidden()
     expect(panel.root).not_to_contain_text("Cancelled")
     assert comfy.page.evaluate("app.extensionManager.lastExecutionError") is None
@@ -146,7 +147,7 @@ def assert_readable(comfy, scene, *views):
 
 
 def test_arrows_are_true_and_all_text_is_readable_in_both_themes(comfy, name):
-    comfy.load_template("AnimeGamer 6 - Storyboard desk")
+    comfy.load_template(PLAY)
     for widget, value in (("name", name), ("stamina", 4)):
         comfy.set("Story", widget, value)
     comfy.set("Script", "text", f"{WAVE}\n{RUN[:-1]}; Dialogue: Race you!")

@@ -146,4 +146,4 @@ def test_live_play_stops_on_another_tab_and_joins_its_own_story(comfy, host, nam
     assert (comfy.get("Script", "text"), host.get("/queue").json()["queue_running"]) == (WAVE, [])
 
     comfy.command("Workspace.PreviousOpenedWorkflow")
-    expect(panel.root.get_by_label("continues, locked").first).to_be_visible()
+    expect(panel.root.get_by_label("continues the shot before, locked").first).to_be_visible()

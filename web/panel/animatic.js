@@ -1,5 +1,6 @@
 import { api } from "../../../scripts/api.js";
 import { element, iconButton } from "../dom.js";
+import { t } from "../i18n.js";
 import { JobProgress } from "../job.js";
 import { callRoute } from "../server.js";
 import { AnimaticScreen, clamp, isDuring } from "./animatic_screen.js";
@@ -31,27 +32,27 @@ export class AnimaticPlayer {
   #scrubber = element("input", {
     type: "range",
     step: "any",
-    ariaLabel: "Position in the animatic",
+    ariaLabel: t("Position in the animatic"),
     oninput: () => this.#seek(this.#scrubber.valueAsNumber),
   });
   #voicesSwitch = element("input", {
     type: "checkbox",
     onchange: () => this.#load(this.#voicesSwitch.checked),
   });
-  button = iconButton("play", "Play the story through", () => this.togglePlayback(), "Space");
+  button = iconButton("play", t("Play the story through"), () => this.togglePlayback(), t("Space"));
   screen = this.#screen.root;
   root = element(
     "section",
-    { className: "animegamer-transport", ariaLabel: "Animatic", hidden: true },
+    { className: "animegamer-transport", ariaLabel: t("Animatic"), hidden: true },
     element(
       "div",
       {},
       this.#scrubber,
       this.#clock,
-      iconButton("times", "Close the animatic", () => this.close()),
+      iconButton("times", t("Close the animatic"), () => this.close()),
     ),
     this.#track.root,
-    element("label", {}, this.#voicesSwitch, "Speak the dialogue with temporary voices"),
+    element("label", {}, this.#voicesSwitch, t("Speak the dialogue with temporary voices")),
     this.#job.root,
     this.#remarks,
   );

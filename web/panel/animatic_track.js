@@ -1,4 +1,5 @@
 import { element } from "../dom.js";
+import { t } from "../i18n.js";
 import { stillUrl } from "../server.js";
 import { clamp } from "./animatic_screen.js";
 
@@ -12,7 +13,7 @@ export class AnimaticTrack {
   #pixelsPerSecond = MIN_PIXELS_PER_SECOND;
   #filmSeconds = Infinity;
   #playhead = element("i", { className: "animegamer-playhead" });
-  root = element("div", { className: "animegamer-track", role: "group", ariaLabel: "Timing" });
+  root = element("div", { className: "animegamer-track", role: "group", ariaLabel: t("Timing") });
 
   constructor({ onSeek, onRetime }) {
     [this.#onSeek, this.#onRetime] = [onSeek, onRetime];
@@ -57,9 +58,11 @@ export class AnimaticTrack {
     );
     const showLength = (seconds) => {
       block.style.setProperty("--seconds", seconds);
-      lengthLabel.textContent = `${Number(seconds.toFixed(2))} s`;
-      const warning = shot.is_too_short ? ". It is too short for its speech or sound." : "";
-      block.title = `Shot ${shot.label}, ${lengthLabel.textContent}${warning}`;
+      const values = { shot: shot.label, seconds: Number(seconds.toFixed(2)) };
+      lengthLabel.textContent = t("{seconds} s", values);
+      block.title = shot.is_too_short
+        ? t("Shot {shot}, {seconds} s. It is too short for its speech or sound.", values)
+        : t("Shot {shot}, {seconds} s", values);
     };
     block.classList.toggle("animegamer-too-short", shot.is_too_short);
     showLength(shot.seconds);
@@ -73,8 +76,8 @@ export class AnimaticTrack {
     const handle = element("span", {
       role: "slider",
       tabIndex: 0,
-      ariaLabel: `End of shot ${shot.label}`,
-      title: "Drag to change this shot's duration",
+      ariaLabel: t("End of shot {shot}", { shot: shot.label }),
+      title: t("Drag to change this shot's duration"),
       ariaValueMin: MIN_SECONDS,
       ariaValueMax: MAX_SECONDS,
       ariaValueNow: oldSeconds.toFixed(2),

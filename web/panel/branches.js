@@ -1,5 +1,6 @@
 import { showDialog } from "../dialog.js";
-import { element, plural } from "../dom.js";
+import { element } from "../dom.js";
+import { plural, t } from "../i18n.js";
 import { stillUrl } from "../server.js";
 import { isPending } from "./editor.js";
 
@@ -10,7 +11,11 @@ export const otherBranches = (board) =>
 export class BranchList {
   #editor;
   #renderedJson = "";
-  root = element("div", { className: "animegamer-branches", role: "group", ariaLabel: "Branches" });
+  root = element("div", {
+    className: "animegamer-branches",
+    role: "group",
+    ariaLabel: t("Branches"),
+  });
 
   constructor(editor) {
     this.#editor = editor;
@@ -20,11 +25,13 @@ export class BranchList {
     const { board, isEditable, storyName } = this.#editor;
     const rows = otherBranches(board).map((branch) => {
       const lastSharedCard = board.cards[branch.shared_turn_count - 1];
-      const parting = lastSharedCard ? `after shot ${lastSharedCard.label}` : "at the start";
+      const parting = lastSharedCard
+        ? t("Branches off after shot {shot}", { shot: lastSharedCard.label })
+        : t("Branches off at the start");
       return {
         ...branch,
         storyName,
-        detail: `Parts ${parting} · ${plural(branch.turn_count, "shot")}`,
+        detail: `${parting} · ${plural(branch.turn_count, "{count} shot", "{count} shots")}`,
       };
     });
     this.root.hidden = !isEditable || !rows.length;
@@ -38,7 +45,7 @@ export class BranchList {
     return element(
       "button",
       {
-        title: `Go to the branch “${name}”`,
+        title: t("Go to the branch “{name}”", { name }),
         onclick: () => editor.runAction(() => openBranch(editor, headId)),
       },
       takeFile
@@ -63,10 +70,14 @@ function confirmLeaving({ board, scriptCards }) {
   const undrawnCount = scriptCards.filter(isPending).length;
   if (!undrawnCount || board.branches.some(({ head: headId }) => headId === board.head))
     return true;
-  const message = `No branch has the ${plural(undrawnCount, "shot")} still to be drawn. Undo brings them back.`;
+  const message = plural(
+    undrawnCount,
+    "This script has {count} shot that is not drawn yet, so no branch holds it. If you leave, only Undo can bring it back.",
+    "This script has {count} shots that are not drawn yet, so no branch holds them. If you leave, only Undo can bring them back.",
+  );
   const buttons = [
-    { label: "Stay", primary: true },
-    { label: "Leave", value: true },
+    { label: t("Stay"), primary: true },
+    { label: t("Leave"), value: true },
   ];
-  return showDialog("Leave this script?", [element("p", {}, message)], buttons);
+  return showDialog(t("Leave this script?"), [element("p", {}, message)], buttons);
 }

@@ -2,6 +2,7 @@ import { api } from "../../../scripts/api.js";
 import { app } from "../../../scripts/app.js";
 import { readBase64 } from "../dom.js";
 import { textAndFileOf, WorkflowGraph } from "../graph.js";
+import { commaList, t } from "../i18n.js";
 import { callRoute } from "../server.js";
 import { requireOpenWorkflow } from "./open_workflow.js";
 
@@ -19,15 +20,16 @@ export async function callCastRoute(route, extraFields = {}) {
 /** Has a route rewrite the Sheets node's text, as one step of history. `files` go with it. */
 export async function rewriteSheets(editor, route, body, files = []) {
   const sheets = textAndFileOf(new WorkflowGraph().sheetsNode);
-  if (!sheets) throw new Error("This workflow has no Sheets node that the Cast page can edit.");
+  if (!sheets) throw new Error(t("This workflow has no Sheets node that the Cast page can edit."));
   const uploads = await readUploads(files);
   const { text, remarks } = await callRoute(route, { ...body, sheets, uploads });
   requireOpenWorkflow(editor.workflowKey);
   if (JSON.stringify(textAndFileOf(new WorkflowGraph().sheetsNode)) !== JSON.stringify(sheets))
-    throw new Error("The Sheets node has changed meanwhile. Try again.");
+    throw new Error(t("The Sheets node has changed meanwhile. Try again."));
   if (text !== sheets.text || sheets.file)
     editor.history.add(applySheetsStep(editor, { sheets: { text, file: "" } }));
-  if (sheets.file) remarks.push(`The sheets are now in the Sheets node, not in ${sheets.file}.`);
+  if (sheets.file)
+    remarks.push(t("The sheets are now in the Sheets node, not in {file}.", { file: sheets.file }));
   if (remarks.length) editor.addMessages({ note: remarks.join(" ") });
 }
 
@@ -50,8 +52,12 @@ export async function exportSheets(editor) {
 
 function readUploads(files) {
   if (files.reduce((bytes, file) => bytes + file.size, 0) > MAX_UPLOAD_BYTES) {
-    const names = files.map((file) => file.name).join(", ");
-    throw new Error(`That is over 70 MB: ${names}. Bring smaller pictures, or fewer at a time.`);
+    const names = commaList(files.map((file) => file.name));
+    throw new Error(
+      t("These files come to over 70 MB: {files}. Bring smaller pictures, or fewer at a time.", {
+        files: names,
+      }),
+    );
   }
   return Promise.all(
     files.map(async (file) => ({ name: file.name, content: await readBase64(file) })),

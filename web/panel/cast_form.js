@@ -1,34 +1,54 @@
 import { chooseFiles, element, iconButton, syncChildren } from "../dom.js";
+import { t } from "../i18n.js";
 import { sheetPictureUrl } from "../server.js";
 import { DraftInput } from "./draft_input.js";
 
 // A sheet has the boxes that the route "cast" gives it values for.
-const SHEET_FIELDS = {
-  description: { label: "Description", tag: "textarea", placeholder: "For models that read prose" },
-  tags: { label: "Tags", tag: "textarea", placeholder: "For models that read tags" },
-  negative: { label: "Negative", tag: "textarea", placeholder: "What no shot should have" },
-  aliases: { label: "Also called", tag: "input", placeholder: "Other names, with commas" },
-  height: { label: "Height (m)", tag: "input", inputMode: "decimal" },
-  personality: {
-    label: "Personality",
+const sheetFields = () => ({
+  description: {
+    label: t("Description"),
     tag: "textarea",
-    placeholder: "How they think and speak. No picture is drawn from it.",
+    placeholder: t("The look in sentences, for models that read prose"),
+  },
+  tags: {
+    label: t("Tags"),
+    tag: "textarea",
+    placeholder: t("The look in tags, for models that read tags"),
+  },
+  negative: {
+    label: t("Negative"),
+    tag: "textarea",
+    placeholder: t("What should not appear in any shot"),
+  },
+  aliases: {
+    label: t("Also called"),
+    tag: "input",
+    placeholder: t("Other names, separated by commas"),
+  },
+  height: { label: t("Height (m)"), tag: "input", inputMode: "decimal" },
+  personality: {
+    label: t("Personality"),
+    tag: "textarea",
+    placeholder: t("How they think and speak. It doesn't change the pictures."),
   },
   example_lines: {
-    label: "Example lines",
+    label: t("Example lines"),
     tag: "textarea",
-    placeholder: "Things they might say. Shift+Enter starts another.",
+    placeholder: t("Things they might say, one to a line. Shift+Enter starts a new line."),
   },
-};
+});
 // An outfit's words replace the character's usual ones, so they must describe all of the character.
-const OUTFIT_FIELDS = {
-  description: { ...SHEET_FIELDS.description, placeholder: "The whole character in this outfit" },
-  tags: { ...SHEET_FIELDS.tags, placeholder: "All the character's tags in this outfit" },
-};
-const LORA_FIELDS = {
-  strength: { label: "Strength", tag: "input", inputMode: "decimal" },
-  trigger: { label: "Trigger words", tag: "input" },
-};
+const outfitFields = () => ({
+  description: {
+    ...sheetFields().description,
+    placeholder: t("The whole character in this outfit"),
+  },
+  tags: { ...sheetFields().tags, placeholder: t("All the character's tags in this outfit") },
+});
+const loraFields = () => ({
+  strength: { label: t("Strength"), tag: "input", inputMode: "decimal" },
+  trigger: { label: t("Trigger words"), tag: "input" },
+});
 
 /** A sheet's words, pictures and LoRAs, as they show when its row is open. */
 export class SheetForm {
@@ -39,17 +59,20 @@ export class SheetForm {
   #renderedPicturesJson = "";
   #pictureList = element("div", { className: "animegamer-sheet-pictures" });
   #loraList = element("div", { className: "animegamer-loras" });
-  #addLoraSelect = element("select", { ariaLabel: "Add a LoRA", onchange: () => this.#addLora() });
+  #addLoraSelect = element("select", {
+    ariaLabel: t("Add a LoRA"),
+    onchange: () => this.#addLora(),
+  });
   #removeButton = element("button", { onclick: () => this.#edit({ action: "remove" }) });
   #nodeHint = element(
     "p",
     { className: "animegamer-hint" },
-    "Other nodes make this sheet, so edit it in those.",
+    t("This sheet comes from other nodes of the workflow, so edit it in those nodes."),
   );
 
   constructor(page, row) {
     [this.#page, this.#row] = [page, row];
-    const fields = row.sheet.outfit ? OUTFIT_FIELDS : SHEET_FIELDS;
+    const fields = row.sheet.outfit ? outfitFields() : sheetFields();
     const fieldNames = Object.keys(fields).filter((name) => name in row.sheet.values);
     this.#fields = fieldNames.map((name) => createField(page.editor, name, fields[name]));
     this.root = element(
@@ -78,11 +101,11 @@ export class SheetForm {
       this.#loraForms.map((form) => form.render(sheet)),
     );
     this.#addLoraSelect.hidden = !isEditable || kind === "style" || Boolean(outfit);
-    const prompt = loraFiles.length ? "Add a LoRA…" : "No LoRAs in models/loras";
+    const prompt = loraFiles.length ? t("Add a LoRA…") : t("No LoRAs in models/loras");
     setOptions(this.#addLoraSelect, [prompt, ...loraFiles], prompt);
     this.#removeButton.hidden = !isEditable || !sheet.has_sheet;
     this.#removeButton.textContent =
-      sheet.shots.length || kind === "style" ? "Clear sheet" : "Remove";
+      sheet.shots.length || kind === "style" ? t("Clear sheet") : t("Remove");
   }
 
   #renderPictures({ pictures, is_editable: isEditable }) {
@@ -97,14 +120,14 @@ export class SheetForm {
           ? element("img", { src: sheetPictureUrl(picture), alt: picture.name, draggable: false })
           : element("i", { className: "pi pi-exclamation-triangle animegamer-down" }),
         isEditable &&
-          iconButton("times", `Remove ${picture.name}`, () =>
+          iconButton("times", t("Remove {name}", { name: picture.name }), () =>
             this.#edit({ action: "remove_picture", index }),
           ),
       );
-    const addButton = iconButton("plus", "Add a picture", () =>
+    const addButton = iconButton("plus", t("Add a picture"), () =>
       chooseFiles("image/*", (files) => this.#row.setPictures(files, { keepsFirst: true })),
     );
-    addButton.append("Picture");
+    addButton.append(t("Picture"));
     this.#pictureList.replaceChildren(...pictures.map(createTile), isEditable ? addButton : "");
   }
 
@@ -126,20 +149,20 @@ class LoraForm {
   #sheet;
   #fields;
   #fileSelect = this.#createSelect("file", "LoRA");
-  #familySelect = this.#createSelect("family", "Family");
-  #removeButton = iconButton("times", "Remove the LoRA", () =>
+  #familySelect = this.#createSelect("family", t("Family"));
+  #removeButton = iconButton("times", t("Remove the LoRA"), () =>
     this.#edit({ action: "remove_lora" }),
   );
 
   constructor(page, index) {
     [this.#page, this.#index] = [page, index];
-    this.#fields = Object.entries(LORA_FIELDS).map((entry) => createField(page.editor, ...entry));
+    this.#fields = Object.entries(loraFields()).map((entry) => createField(page.editor, ...entry));
     const [strengthField, triggerField] = this.#fields;
     this.root = element(
       "div",
       { role: "group", ariaLabel: `LoRA ${index + 1}` },
       element("header", {}, this.#fileSelect, this.#removeButton),
-      element("label", {}, element("span", {}, "Family"), this.#familySelect),
+      element("label", {}, element("span", {}, t("Family")), this.#familySelect),
       strengthField.label,
       triggerField.label,
     );
@@ -153,7 +176,9 @@ class LoraForm {
     setOptions(this.#familySelect, families, lora.family);
     const isMissing = !loraFiles.includes(lora.file);
     this.#fileSelect.ariaInvalid = String(isMissing);
-    this.#fileSelect.title = isMissing ? `${lora.file} is not in models/loras.` : lora.file;
+    this.#fileSelect.title = isMissing
+      ? t("{file} is not in models/loras.", { file: lora.file })
+      : lora.file;
     for (const control of [this.#fileSelect, this.#familySelect, this.#removeButton])
       control.disabled = !sheet.is_editable;
     renderFields(this.#page, this.#fields, sheet, lora, { action: "set_lora", index: this.#index });

@@ -1,5 +1,6 @@
 import { element } from "../dom.js";
 import { textAndFileOf, WorkflowGraph } from "../graph.js";
+import { t } from "../i18n.js";
 import { addSheetsNode, editSheetsJson } from "../sheets_node.js";
 import { startBoard } from "./library.js";
 
@@ -18,23 +19,25 @@ export function castNotice(editor, { problem, is_editable: isEditable }) {
     const mendsText = !isEditable && sheets && !sheets.file;
     return notice(
       problem,
-      "Edit the JSON",
+      t("Edit the JSON"),
       mendsText && (() => void editSheetsJson(graph.sheetsNode)),
     );
   }
   if (isEditable) return "";
   if (graph.sheetsNode && !sheets)
-    return notice("Another node writes the Sheets node's text or file, so edit the cast there.");
+    return notice(t("Another node writes the Sheets node's text or file, so edit the cast there."));
   if (graph.castConsumers.length)
     return notice(
-      "To edit the cast here, this workflow needs a Sheets node that its loop reads.",
-      graph.sheetsNode ? "Connect it" : "Add one",
+      t("To edit the cast here, this workflow needs a Sheets node that its loop reads."),
+      graph.sheetsNode ? t("Connect it") : t("Add one"),
       () => (addSheetsNode(), editor.refresh()),
     );
   const script = textAndFileOf(graph.scriptNode);
   return notice(
-    "Nothing in this workflow draws from sheets. A board of layouts does, and needs no model.",
-    script ? "Board this script" : "Start a board",
+    t(
+      "This workflow doesn't use the cast's pictures or descriptions. A board of layouts uses them, and needs no model.",
+    ),
+    script ? t("Board this script") : t("Start a board"),
     () => startBoard(editor, editor.storyName, script ?? undefined),
   );
 }

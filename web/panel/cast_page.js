@@ -1,13 +1,22 @@
 import { chooseFiles, element, iconButton, syncChildren } from "../dom.js";
+import { t } from "../i18n.js";
 import { callCastRoute, exportSheets, rewriteSheets } from "./cast_edits.js";
 import { castNotice } from "./cast_notice.js";
 import { SheetRow, sheetKey } from "./cast_row.js";
 
-const SECTIONS = [
-  { kind: "characters", title: "Characters", noun: "character" },
-  { kind: "locations", title: "Locations", noun: "location" },
-  { kind: "props", title: "Props", noun: "prop" },
-  { kind: "style", title: "Style" },
+const sections = () => [
+  {
+    kind: "characters",
+    title: t("Characters"),
+    addLabels: [t("Add a character"), t("Add the character")],
+  },
+  {
+    kind: "locations",
+    title: t("Locations"),
+    addLabels: [t("Add a location"), t("Add the location")],
+  },
+  { kind: "props", title: t("Props"), addLabels: [t("Add a prop"), t("Add the prop")] },
+  { kind: "style", title: t("Style") },
 ];
 const SHEETS_FILE = /\.(json|zip|charx)$/i;
 
@@ -26,19 +35,19 @@ export class CastPage {
   #renderedNoticeJson = "";
   #rowsByKey = new Map();
   #notice = element("div", { className: "animegamer-notices" });
-  #sections = SECTIONS.map((definition) => this.#createSection(definition));
+  #sections = sections().map((definition) => this.#createSection(definition));
   #hint = element("p", { className: "animegamer-hint" });
-  #importButton = iconButton("file-import", "Import sheets", () =>
+  #importButton = iconButton("file-import", t("Import sheets"), () =>
     chooseFiles(".json,.zip,image/*", (files) => this.#importSheets(files)),
   );
-  #exportButton = iconButton("download", "Export sheets", () =>
+  #exportButton = iconButton("download", t("Export sheets"), () =>
     this.editor.runAction(() => exportSheets(this.editor)),
   );
-  button = iconButton("users", "Cast", () => this.show(!this.isOpen));
+  button = iconButton("users", t("Cast"), () => this.show(!this.isOpen));
   buttonRow = element("nav", { className: "animegamer-pages" });
   root = element(
     "section",
-    { className: "animegamer-cast", ariaLabel: "Cast" },
+    { className: "animegamer-cast", ariaLabel: t("Cast") },
     element("header", {}, this.#hint, this.#importButton, this.#exportButton),
     this.#notice,
     ...this.#sections.map(({ root }) => root),
@@ -46,13 +55,16 @@ export class CastPage {
 
   constructor(editor, onToggle) {
     [this.editor, this.#onToggle] = [editor, onToggle];
-    this.button.append(element("span", {}, "Cast"));
+    this.button.append(element("span", {}, t("Cast")));
     this.button.className = "animegamer-cast-button";
-    this.#importButton.append("Import");
-    this.#exportButton.append("Export");
+    this.#importButton.append(t("Import"));
+    this.#exportButton.append(t("Export"));
     this.root.ondrop = (event) => this.#onDrop(event);
     // The browser sends a paste to the text selection, which need not be where the focus is.
-    document.addEventListener("paste", (event) => this.#onPaste(event), true);
+    document.addEventListener("paste", (event) => this.#onPaste(event), {
+      capture: true,
+      signal: editor.signal,
+    });
   }
 
   /** The button sits beside the stages, or in the header if the workflow has none. */
@@ -118,7 +130,9 @@ export class CastPage {
 
   #renderCast() {
     const { sheets = [], is_editable: isEditable = false } = this.cast ?? {};
-    this.#hint.textContent = isEditable ? "Drop a picture on a name, or a character card." : "";
+    this.#hint.textContent = isEditable
+      ? t("Drop a picture on a name, or drop a character card to add a character.")
+      : "";
     this.#importButton.disabled = !isEditable;
     this.#exportButton.disabled = !sheets.some((sheet) => sheet.has_sheet);
     const noticeJson = JSON.stringify([this.cast?.problem, isEditable, this.editor.workflowKey]);
@@ -136,16 +150,16 @@ export class CastPage {
     }
   }
 
-  #createSection({ kind, title, noun }) {
+  #createSection({ kind, title, addLabels }) {
     const list = element("div", { className: "animegamer-sheets" });
-    const addForm = noun && this.#createAddForm(kind, noun);
+    const addForm = addLabels && this.#createAddForm(kind, ...addLabels);
     const heading = element("header", {}, element("h3", {}, title), addForm);
     return { kind, list, addForm, root: element("section", { ariaLabel: title }, heading, list) };
   }
 
-  #createAddForm(kind, noun) {
-    const input = element("input", { placeholder: `Add a ${noun}`, ariaLabel: `Add a ${noun}` });
-    const addButton = Object.assign(iconButton("plus", `Add the ${noun}`), { type: "submit" });
+  #createAddForm(kind, inputLabel, buttonLabel) {
+    const input = element("input", { placeholder: inputLabel, ariaLabel: inputLabel });
+    const addButton = Object.assign(iconButton("plus", buttonLabel), { type: "submit" });
     const onsubmit = (event) => {
       event.preventDefault();
       const name = input.value;
@@ -169,7 +183,11 @@ export class CastPage {
     else if (row && files.length) row.setPictures(files, { takesCards: true });
     else if (/\.png$/i.test(files[0]?.name)) this.#importSheets(files);
     else if (files[0]?.type.startsWith("image/"))
-      this.editor.addMessages({ error: `Drop ${files[0].name} on the name that it shows.` });
+      this.editor.addMessages({
+        error: t("Drop {file} on the name of the character, location or prop that it shows.", {
+          file: files[0].name,
+        }),
+      });
     else return; // The panel reviews a shot list.
     event.preventDefault();
     event.stopPropagation();

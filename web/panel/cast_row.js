@@ -1,4 +1,5 @@
-import { chooseFiles, element, plural, syncChildren } from "../dom.js";
+import { chooseFiles, element, syncChildren } from "../dom.js";
+import { plural, t } from "../i18n.js";
 import { sheetPictureUrl } from "../server.js";
 import { SheetForm } from "./cast_form.js";
 
@@ -46,23 +47,27 @@ export class SheetRow {
 
   render(sheet) {
     this.sheet = sheet;
-    const { kind, name, outfit, shots, values, pictures, loras } = sheet;
+    const { kind, outfit, shots, values, pictures, loras } = sheet;
+    const name = kind === "style" ? t("Every shot") : sheet.name;
     const label = outfit ? `${name} (${outfit})` : name;
     this.root.ariaLabel = label;
-    this.#toggleButton.ariaLabel = `Sheet of ${label}`;
+    this.#toggleButton.ariaLabel = t("Sheet of {name}", { name: label });
     this.#title.textContent = outfit || name;
     this.#shotCount.textContent = [
-      kind !== "style" && (shots.length ? plural(shots.length, "shot") : "in no shot"),
-      loras.length && plural(loras.length, "LoRA"),
+      kind !== "style" &&
+        (shots.length ? plural(shots.length, "{count} shot", "{count} shots") : t("in no shot")),
+      loras.length && plural(loras.length, "{count} LoRA", "{count} LoRAs"),
     ]
       .filter(Boolean)
       .join(" · ");
     const missingPicture = pictures.find((picture) => !picture.version);
     this.#summary.classList.toggle("animegamer-down", Boolean(missingPicture));
     this.#summary.textContent = missingPicture
-      ? `The picture ${missingPicture.name} is missing.`
-      : values.description || values.tags || (sheet.is_editable ? "No description yet" : "");
-    this.#pictureButton.ariaLabel = this.#pictureButton.title = `Choose a picture for ${label}`;
+      ? t("The picture {file} is missing.", { file: missingPicture.name })
+      : values.description || values.tags || (sheet.is_editable ? t("No description yet") : "");
+    this.#pictureButton.ariaLabel = this.#pictureButton.title = t("Choose a picture for {name}", {
+      name: label,
+    });
     this.#pictureButton.disabled = !sheet.is_editable || kind === "style";
     this.#renderPicture(pictures[0], ICONS_BY_KIND[kind]);
     this.#form?.render(sheet);
@@ -83,7 +88,9 @@ export class SheetRow {
       const { sheet } = this;
       if (sheet.is_from_nodes)
         throw new Error(
-          `A Cast Sheet node makes ${sheet.name}'s sheet. Give it the picture there.`,
+          t("A Cast Sheet node makes {name}'s sheet. Give it the picture there.", {
+            name: sheet.name,
+          }),
         );
       await this.#page.editSheet(
         sheet,

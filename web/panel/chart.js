@@ -1,3 +1,5 @@
+import { t } from "../i18n.js";
+
 function svgElement(tag, attributes = {}) {
   const newElement = document.createElementNS("http://www.w3.org/2000/svg", tag);
   Object.entries(attributes).forEach(([name, value]) => newElement.setAttribute(name, value));
@@ -34,7 +36,7 @@ export class StatChart {
       });
     };
     const markerWidth = Math.max(turnWidth, 1);
-    this.root.ariaLabel = `${leadName}'s stats over the story`;
+    this.root.ariaLabel = t("{name}'s stats over the story", { name: leadName });
     this.root.replaceChildren(
       svgElement("rect", {
         x: (selectedIndex + 0.5) * turnWidth - markerWidth / 2,

@@ -1,5 +1,7 @@
 import { element, iconButton } from "../dom.js";
-import { isComposing } from "./draft_input.js";
+import { t } from "../i18n.js";
+import { isComposingIn, whenNotComposing } from "../ime.js";
+import { AUTOPLAY_MOVE } from "./director.js";
 import { draftsOf, limitNativeUndo } from "./drafts.js";
 import { identifyOpenWorkflow } from "./open_workflow.js";
 import { reviewShotList } from "./review.js";
@@ -27,19 +29,19 @@ export class CommandBox {
     "p",
     { className: "animegamer-mode", hidden: true },
     this.#modeLabel,
-    iconButton("times", "Stop editing", () => this.#abandonTarget(), "Escape"),
+    iconButton("times", t("Stop editing"), () => this.#abandonTarget(), "Escape"),
   );
   #chipList = element("div", {
     className: "animegamer-chips",
     role: "group",
-    ariaLabel: "Suggestions",
+    ariaLabel: t("Suggestions"),
   });
   #input = element("input", {
-    ariaLabel: "What happens next?",
+    ariaLabel: t("What happens next?"),
     autocomplete: "off",
     spellcheck: false,
   });
-  #sendButton = Object.assign(iconButton("send", "Play", null, "Enter"), { type: "submit" });
+  #sendButton = Object.assign(iconButton("send", t("Play"), null, "Enter"), { type: "submit" });
   root = element(
     "form",
     { className: "animegamer-command", onsubmit: (event) => this.#submit(event) },
@@ -59,7 +61,7 @@ export class CommandBox {
     this.#input.onbeforeinput = () => this.#followStory();
     this.#input.oninput = () => {
       this.#setText(this.#input.value);
-      this.#updateSuggestions();
+      whenNotComposing(this.#input, () => this.#updateSuggestions());
     };
     this.#input.onkeydown = (event) => this.#onKey(event);
     this.#input.onpaste = (event) => this.#onPaste(event);
@@ -72,7 +74,9 @@ export class CommandBox {
     this.#directorSwitch.render();
     this.#directorSwitch.root.hidden = takesSentences;
     const readsStoryCommands = board.has_world || takesSentences || this.#directorSwitch.isActive;
-    this.#input.placeholder = readsStoryCommands ? "What happens next?" : "Describe the next shot";
+    this.#input.placeholder = readsStoryCommands
+      ? t("What happens next?")
+      : t("Describe the next shot");
     this.#followStory();
     if (!this.#input.value) this.#restoreUnsentCommand();
     this.#renderTarget();
@@ -81,6 +85,16 @@ export class CommandBox {
 
   focus() {
     this.#input.focus();
+  }
+
+  /** What is typed for a new last shot. It is empty while a shot is being edited or inserted. */
+  get typedText() {
+    return this.#target.id ? "" : this.#input.value.trim();
+  }
+
+  clear() {
+    this.#setText("");
+    this.#updateSuggestions();
   }
 
   /** Aims at the selected turn for "edit" or "insert", and at a new last turn for "next". */
@@ -104,10 +118,10 @@ export class CommandBox {
     if (this.#storyName) this.#drafts.set(draftKey(this.#target), text);
   }
 
-  #setTarget(target) {
+  #setTarget(target, text = this.#drafts.get(draftKey(target)) ?? "") {
     this.#target = target;
     this.#drafts.set("target", target.id && target);
-    this.#input.value = this.#drafts.get(draftKey(target)) ?? "";
+    this.#setText(text);
     this.#renderTarget();
   }
 
@@ -123,8 +137,8 @@ export class CommandBox {
     if (storyName === this.#storyName) return;
     const typedAhead = this.#storyName === null && this.#input.value;
     this.#storyName = storyName;
-    this.#setTarget((!typedAhead && this.#drafts.get("target")) || NEXT_SHOT_TARGET);
-    if (typedAhead) this.#setText(typedAhead);
+    if (typedAhead) this.#setTarget(NEXT_SHOT_TARGET, typedAhead);
+    else this.#setTarget(this.#drafts.get("target") ?? NEXT_SHOT_TARGET);
   }
 
   /** Puts back a command that failed or was cut off by a reload, unless its place is taken. */
@@ -134,19 +148,22 @@ export class CommandBox {
       !this.#runningCommandKeys.has(key) && !this.#drafts.get(draftKey(target));
     const [key, command] = this.#drafts.ofKind("sent").find(isUnsent) ?? [];
     if (!command) return;
-    this.#setTarget(command.target);
-    this.#setText(command.text);
+    this.#setTarget(command.target, command.text);
     this.#drafts.delete(key);
   }
 
   #renderTarget() {
     const { mode, id, label } = this.#target;
     const card = this.#editor.scriptCards.find((each) => each.id === id);
-    const verb = mode === "edit" ? "Editing" : "Inserting before";
+    const shot = card?.label ?? label;
+    const activity =
+      mode === "edit"
+        ? t("Editing shot {shot}", { shot })
+        : t("Inserting before shot {shot}", { shot });
     this.#modeBar.hidden = !id;
     this.#modeLabel.textContent = this.#targetIsGone
-      ? `Shot ${label} is no longer in the script. Enter adds this as a new shot.`
-      : `${verb} shot ${card?.label ?? label}`;
+      ? t("Shot {shot} is no longer in the script. Enter adds this as a new shot.", { shot })
+      : activity;
   }
 
   get #targetIsGone() {
@@ -194,7 +211,8 @@ export class CommandBox {
     const shotIndex = target.id
       ? editor.scriptCards.findIndex((card) => card.id === target.id)
       : editor.scriptCards.length;
-    if (shotIndex < 0) throw new Error(`Shot ${target.label} is no longer in the script.`);
+    if (shotIndex < 0)
+      throw new Error(t("Shot {shot} is no longer in the script.", { shot: target.label }));
     const cardIndex = editor.firstScriptCardIndex + shotIndex;
     const { entry, eventEntry, remark } = await this.#directorSwitch.readCommand(
       text,
@@ -214,10 +232,6 @@ export class CommandBox {
   }
 
   #onKey(event) {
-    if (isComposing(event)) {
-      if (event.key === "Enter") event.preventDefault(); // It only confirms the input method's word.
-      return;
-    }
     if (event.key === "Escape" && this.#target.id) {
       event.stopPropagation(); // The focus stays, for the next shot.
       this.#abandonTarget();
@@ -233,6 +247,7 @@ export class CommandBox {
 
   /** Finishes the word that is being typed, if the first suggestion begins with it. */
   #completeWord() {
+    if (isComposingIn(this.#input)) return false;
     const partialWord = this.#input.value.split(" ").at(-1).toLowerCase();
     const isMatch = this.#suggestions[0]?.label.toLowerCase().startsWith(partialWord);
     if (isMatch) this.#acceptSuggestion(this.#suggestions[0]);
@@ -259,7 +274,11 @@ export class CommandBox {
     const { isEditable, board } = this.#editor;
     if (this.#directorSwitch.isActive) {
       const moves = typedText.trim() || this.#target.id ? [] : this.#directorSwitch.moves;
-      return moves.map((text) => ({ label: text, kind: "move", text }));
+      return moves.map((text) => ({
+        label: text === AUTOPLAY_MOVE ? t("Life goes on") : text,
+        kind: "move",
+        text,
+      }));
     }
     // A failure is shown by the next request that matters, so typing isn't interrupted for it.
     return isEditable && board.has_world

@@ -1,11 +1,12 @@
 import { element } from "../dom.js";
 import { promptNode } from "../graph.js";
+import { t } from "../i18n.js";
 import { copyExternalDirector, panelDirectorNode, runDirector } from "./director_runs.js";
 import { latestProgress } from "./goals.js";
 import { IncomingReply } from "./incoming_reply.js";
 
 const STORAGE_KEY = "AnimeGamer.director";
-const AUTOPLAY_MOVE = "Life goes on";
+export const AUTOPLAY_MOVE = "Life goes on"; // The server knows this command only in English.
 const NO_MODEL = "none";
 // A shot that is given another command loses what was decided for the old one.
 const CLEARED_CELLS = { command: "", narration: "", dialogue: "", facts: "", moves: "" };
@@ -18,15 +19,19 @@ export class DirectorSwitch {
   #editor;
   #switchedOn;
   #checkbox = element("input", { type: "checkbox", role: "switch" });
-  #modelSelect = element("select", { ariaLabel: "The director's model" });
+  #modelSelect = element("select", { ariaLabel: t("The director's model") });
   root = element(
     "div",
     { className: "animegamer-director" },
     element(
       "label",
-      { title: "Reads any words, replies to them, and keeps the story's facts" },
+      {
+        title: t(
+          "Let a director read whatever you type, turn it into a shot, reply to it, and keep track of the story's facts.",
+        ),
+      },
       this.#checkbox,
-      "Director",
+      t("Director"),
     ),
     this.#modelSelect,
   );
@@ -38,7 +43,7 @@ export class DirectorSwitch {
     const modelNames = input.required.model[1].options;
     this.#modelSelect.append(
       ...modelNames.map((name) => new Option(name.split("/").at(-1), name)),
-      new Option("No language model", NO_MODEL),
+      new Option(t("No language model"), NO_MODEL),
     );
     const savedSettings = JSON.parse(localStorage.getItem(STORAGE_KEY) ?? "{}");
     this.#modelSelect.value = [...modelNames, NO_MODEL].includes(savedSettings.model)
@@ -101,7 +106,7 @@ export class DirectorSwitch {
     if (!isDirected || (hasWorld && typed.continues))
       return { entry: { typed: typedText, cells: { ...clearedCells, ...typed.cells } } };
     const decision = await this.#direct(cardIndex, typed.words);
-    if (!decision) return { remark: "The director didn't run, so nothing was added." };
+    if (!decision) return { remark: t("The director didn't run, so nothing was added.") };
     const { instruction, remark, drawn_event: event } = decision;
     const eventCells = event?.need_own_shot ? {} : event?.cells;
     const cells = { ...clearedCells, ...eventCells, ...decision.cells, ...typed.cells };

@@ -1,4 +1,5 @@
 import { promptNode } from "../graph.js";
+import { t } from "../i18n.js";
 import { requireOpenWorkflow } from "./open_workflow.js";
 import { waitForPromptOutcome } from "./runs.js";
 
@@ -12,7 +13,7 @@ export async function runDirector(editor, storyPosition, buildNodes) {
   const requireSameWorkflow = () => requireOpenWorkflow(editor.workflowKey);
   requireSameWorkflow();
   const promptId = await editor.graph.queueExtraNodes(storyPosition, buildNodes);
-  editor.addMessages({ note: "The director is reading…" });
+  editor.addMessages({ note: t("The director is reading…") });
   const { outputs, failure } = await waitForPromptOutcome(promptId, requireSameWorkflow).finally(
     () => editor.addMessages({ note: "" }),
   );

@@ -1,7 +1,5 @@
+import { isComposingIn } from "../ime.js";
 import { draftsOf, limitNativeUndo } from "./drafts.js";
-
-// Safari ends a composition before it reports the Enter that did so, with this key code.
-export const isComposing = (keyEvent) => keyEvent.isComposing || keyEvent.keyCode === 229;
 
 /**
  * Looks after a text box whose words are a draft until the workflow has taken them. They are sent
@@ -21,9 +19,10 @@ export class DraftInput {
       const { drafts, key } = (this.#typingTarget ??= this.#target);
       drafts.set(key, { text: input.value });
     };
-    input.onblur = () => this.#finishTyping();
+    // A window can lose the focus in the middle of a word, which then goes on afterwards.
+    input.onblur = () => isComposingIn(input) || this.#finishTyping();
     input.onkeydown = (event) => {
-      if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
+      if (event.key !== "Enter" || event.shiftKey) return;
       event.preventDefault();
       this.#submittedTextsByKey.delete(this.#target.key);
       this.#finishTyping();

@@ -1,6 +1,7 @@
 import { api } from "../../../scripts/api.js";
 import { app } from "../../../scripts/app.js";
 import { applyCardEdits, lastCardEditIdOf, setLastCardEditId } from "../card_edits.js";
+import { commaList, t } from "../i18n.js";
 import { syncPicks } from "../picks.js";
 import { callRoute, ServerUnreachable } from "../server.js";
 import { WorkflowGraph } from "../graph.js";
@@ -37,6 +38,7 @@ export class StoryEditor {
   #jobQueue = Promise.resolve();
   #refreshIsQueued = false;
   #selectsNewTurn = false;
+  #lifetime = new AbortController();
 
   constructor({ onChange, onProgress, onStoryOpening }) {
     [this.#onChange, this.#onStoryOpening] = [onChange, onStoryOpening];
@@ -45,8 +47,18 @@ export class StoryEditor {
       onProgress,
       onRunEnded,
       onStoryFolderChanged: () => this.refresh(),
+      signal: this.signal,
     });
-    api.addEventListener("reconnecting", () => this.refresh());
+    api.addEventListener("reconnecting", () => this.refresh(), { signal: this.signal });
+  }
+
+  /** For the panel's listeners on the page and on ComfyUI, which `dispose` removes. */
+  get signal() {
+    return this.#lifetime.signal;
+  }
+
+  dispose() {
+    this.#lifetime.abort();
   }
 
   /** What there is to say about the story on show: an `error`, a `note` or a `stopReason`. */
@@ -158,7 +170,12 @@ export class StoryEditor {
     rearrange(entries);
     const { text, ignored: ignoredWords } = await this.callRoute("edit", { entries });
     if (!(await this.proposeScript(text, cardEdit))) return false;
-    if (ignoredWords.length) this.addMessages({ note: `Ignored: ${ignoredWords.join(", ")}` });
+    if (ignoredWords.length)
+      this.addMessages({
+        note: t("This world can't draw these words, so it ignored them: {words}", {
+          words: commaList(ignoredWords),
+        }),
+      });
     if (indexToSelect !== undefined) this.select(indexToSelect);
     if (draw && this.scriptCards.some((card) => card.state !== "saved"))
       await this.queueRender().catch((error) => this.addMessages({ error: errorMessageOf(error) }));
@@ -188,11 +205,14 @@ export class StoryEditor {
   async setScript({ text, lastEdit: lastEditId = this.#lastEditId, cardEdit }) {
     requireOpenWorkflow(this.workflowKey);
     if (this.#storyContextIsStale())
-      throw new Error("The workflow has changed meanwhile. Try again.");
+      throw new Error(t("The workflow has changed meanwhile. Try again."));
     const { file } = this.storyContext;
     await this.save(); // so that the user can return to this branch as it is
     this.history.add(await this.applyScriptStep({ text, lastEdit: lastEditId, cardEdit }));
-    if (file) this.addMessages({ note: `The script is now in the Script node, not in ${file}.` });
+    if (file)
+      this.addMessages({
+        note: t("The script is now in the Script node, not in {file}.", { file }),
+      });
   }
 
   /** `takeIndex` is among the selected card's takes of every stage. */
@@ -206,7 +226,7 @@ export class StoryEditor {
     const index = this.board.cards.findIndex((card) => card.key === key);
     const reverseStep = pickStepOf(this.board.cards[index]);
     const query = new URLSearchParams({ story: this.storyName, shot: key, name: file.name });
-    this.addMessages({ note: `Adding ${file.name}…` });
+    this.addMessages({ note: t("Adding {file}…", { file: file.name }) });
     const added = await callRoute(`add-take?${query}`, file, "application/octet-stream").finally(
       () => this.addMessages({ note: "" }),
     );
@@ -243,7 +263,9 @@ export class StoryEditor {
   /** Cancels the story's runs at once, without waiting for other actions. */
   cancel() {
     const cancellation = this.runTracker.cancel(this.storyName);
-    this.runAction(() => cancellation.then(() => this.addMessages({ stopReason: "Cancelled." })));
+    this.runAction(() =>
+      cancellation.then(() => this.addMessages({ stopReason: t("Cancelled.") })),
+    );
   }
 
   /** Draws the selected turn as a "retake" or a "final". Pending shots are left out of the run. */

@@ -1,52 +1,68 @@
 import { chooseFile, element } from "../dom.js";
+import { t } from "../i18n.js";
 import { uploadFile } from "../server.js";
 
 const FRAME_RATES = ["8", "12", "23.976", "24", "25", "29.97", "30", "60"];
-const FRAME_SIZES = {
-  "0x0": "Match the takes",
+const frameSizes = () => ({
+  "0x0": t("Match the takes"),
   "1280x720": "720p, 16:9",
   "1920x1080": "1080p, 16:9",
-  "720x1280": "720p portrait, 9:16",
-  "1080x1920": "1080p portrait, 9:16",
-  "1080x1080": "Square, 1:1",
-  "1440x1080": "Standard, 4:3",
-  "1920x804": "Scope, 2.39:1",
-  custom: "Custom",
-};
+  "720x1280": t("720p portrait, 9:16"),
+  "1080x1920": t("1080p portrait, 9:16"),
+  "1080x1080": t("Square, 1:1"),
+  "1440x1080": t("Standard, 4:3"),
+  "1920x804": t("Scope, 2.39:1"),
+  custom: t("Custom"),
+});
+
+export const optionLabels = () => ({
+  pages: t("Pages"),
+  size: t("Frame size"),
+  fps: t("Frame rate"),
+  captions: t("Captions"),
+  branches: t("Branches"),
+  music: t("Music"),
+  voices: t("Voices"),
+  statBars: t("Stat bars"),
+});
 
 /**
- * The Export dialog's options by their labels, in the order shown. `film` is the story's settings.
+ * The Export dialog's options by name, in the order shown. `film` is the story's settings.
  * Each has its `controls`, and `addTo`, which puts its value in the export's request.
  */
 export function createExportOptions(film) {
   const rates = [...new Set([...FRAME_RATES, `${film.fps}`])].sort((a, b) => +a - +b);
   return {
-    Pages: selectOption(
-      Object.entries({ grid: "Grid of six", single: "One shot to a page", "e-konte": "E-konte" }),
+    pages: selectOption(
+      Object.entries({
+        grid: t("Six shots to a page"),
+        single: t("One shot to a page"),
+        "e-konte": t("E-konte (Japanese storyboard)"),
+      }),
       "grid",
       (request, layout) => (request.page_layout = layout),
     ),
-    "Frame size": frameSizeOption(film),
-    "Frame rate": selectOption(
-      rates.map((rate) => [rate, `${rate} frames a second`]),
+    size: frameSizeOption(film),
+    fps: selectOption(
+      rates.map((rate) => [rate, t("{rate} frames a second", { rate })]),
       `${film.fps}`,
       (request, rate) => (request.film.fps = Number(rate)),
     ),
-    Captions: selectOption(
-      Object.entries({ none: "None", dialogue: "Dialogue", all: "Dialogue and action" }),
+    captions: selectOption(
+      Object.entries({ none: t("None"), dialogue: t("Dialogue"), all: t("Dialogue and action") }),
       "dialogue",
       (request, captions) => (request.look.captions = captions),
     ),
-    Branches: withHint(
+    branches: withHint(
       checkboxOption(true, (request, isOn) => (request.branches = isOn)),
-      "Offer the other branches as choices",
+      t("Offer the other branches as choices"),
     ),
-    Music: musicOption(film),
-    Voices: withHint(
+    music: musicOption(film),
+    voices: withHint(
       checkboxOption(film.voices, (request, isOn) => (request.film.voices = isOn)),
-      "Speak the dialogue with temporary voices",
+      t("Speak the dialogue with temporary voices"),
     ),
-    "Stat bars": checkboxOption(false, (request, isOn) => (request.look.stat_bars = isOn)),
+    statBars: checkboxOption(false, (request, isOn) => (request.look.stat_bars = isOn)),
   };
 }
 
@@ -72,14 +88,14 @@ function withHint({ controls, addTo }, text) {
 }
 
 function frameSizeOption(film) {
-  const select = createSelect(Object.entries(FRAME_SIZES), "");
-  const sides = ["Width", "Height"].map((ariaLabel) =>
-    element("input", { type: "number", min: 16, step: 2, ariaLabel, placeholder: "auto" }),
+  const select = createSelect(Object.entries(frameSizes()), "");
+  const sides = [t("Width"), t("Height")].map((ariaLabel) =>
+    element("input", { type: "number", min: 16, step: 2, ariaLabel, placeholder: t("auto") }),
   );
   const size = () => sides.map((input) => Math.round(Number(input.value)));
   const showSize = (lengths) => sides.forEach((input, n) => (input.value = +lengths[n] || ""));
   const showName = () => {
-    select.value = size().join("x") in FRAME_SIZES ? size().join("x") : "custom";
+    select.value = size().join("x") in frameSizes() ? size().join("x") : "custom";
   };
   select.onchange = () =>
     select.value === "custom" ? sides[0].focus() : showSize(select.value.split("x"));
@@ -90,7 +106,7 @@ function frameSizeOption(film) {
     controls: [select, sides[0], "×", sides[1]],
     addTo(request) {
       if (size().filter(Boolean).length === 1)
-        throw new Error("Give both a width and a height, or clear both to match the takes.");
+        throw new Error(t("Give both a width and a height, or clear both to match the takes."));
       request.film.size = size();
     },
   };
@@ -99,8 +115,12 @@ function frameSizeOption(film) {
 function musicOption(film) {
   let choice; // a file, null for no music, or undefined for what the story has
   const name = element("span");
-  const chooseButton = element("button", { onclick: () => chooseFile("audio/*", show) }, "Choose…");
-  const removeButton = element("button", { onclick: () => show(null) }, "Remove");
+  const chooseButton = element(
+    "button",
+    { onclick: () => chooseFile("audio/*", show) },
+    t("Choose…"),
+  );
+  const removeButton = element("button", { onclick: () => show(null) }, t("Remove"));
   function show(newChoice) {
     choice = newChoice;
     name.textContent = choice === undefined ? film.music : (choice?.name ?? "");

@@ -1,87 +1,94 @@
 import { app } from "../../../scripts/app.js";
 import { showDialog } from "../dialog.js";
-import { element, plural } from "../dom.js";
+import { element } from "../dom.js";
 import { ExportLink } from "../export_link.js";
+import { plural, t } from "../i18n.js";
 import { JobProgress } from "../job.js";
 import { callRoute } from "../server.js";
-import { createExportOptions } from "./export_options.js";
+import { createExportOptions, optionLabels } from "./export_options.js";
 import { hasOtherTake } from "./stage_takes.js";
 
-const FILM_OPTIONS = ["Frame size", "Frame rate", "Captions", "Voices", "Stat bars"];
-// A format's `options` are labels from export_options.js.
-const EXPORT_FORMATS = [
+const FILM_OPTIONS = ["size", "fps", "captions", "voices", "statBars"];
+// A format's `options` are names from export_options.js.
+const exportFormats = () => [
   {
     extension: "pdf",
-    name: "Storyboard",
-    description: "Pages of frames and words",
-    options: ["Pages", "Frame rate", "Voices"],
+    name: t("Storyboard"),
+    description: t("Pages of frames and words"),
+    options: ["pages", "fps", "voices"],
   },
   {
     extension: "png",
-    name: "Contact sheet",
-    description: "The story in one picture",
-    options: ["Voices"],
+    name: t("Contact sheet"),
+    description: t("The story in one picture"),
+    options: ["voices"],
   },
   {
     extension: "mp4",
-    name: "Animatic",
-    description: "One film, with sound",
-    options: [...FILM_OPTIONS, "Music"],
+    name: t("Animatic"),
+    description: t("One film, with sound"),
+    options: [...FILM_OPTIONS, "music"],
   },
-  { extension: "gif", name: "Animatic", description: "To share in a chat", options: FILM_OPTIONS },
+  {
+    extension: "gif",
+    name: t("Animatic"),
+    description: t("To share in a chat"),
+    options: FILM_OPTIONS,
+  },
   {
     extension: "otio",
-    name: "Timeline",
-    description: "For Resolve or Kdenlive",
-    options: ["Frame rate", "Voices", "Music"],
+    name: t("Timeline"),
+    description: t("For Resolve or Kdenlive"),
+    options: ["fps", "voices", "music"],
     staysInFolder: true, // It isn't downloaded, because it must stay beside its clips.
   },
   {
     extension: "xml",
-    name: "Timeline",
-    description: "For Premiere Pro",
-    options: ["Frame size", "Frame rate", "Voices", "Music"],
+    name: t("Timeline"),
+    description: t("For Premiere Pro"),
+    options: ["size", "fps", "voices", "music"],
     staysInFolder: true,
   },
   {
     extension: "srt",
-    name: "Subtitles",
-    description: "The dialogue, timed to the film",
-    options: ["Voices"],
+    name: t("Subtitles"),
+    description: t("The dialogue, timed to the film"),
+    options: ["voices"],
   },
   {
     extension: "stills",
-    name: "Stills",
-    description: "A folder of numbered pictures",
+    name: t("Stills"),
+    description: t("A folder of numbered pictures"),
     isFolder: true,
     staysInFolder: true,
   },
   {
     extension: "html",
-    name: "Web page",
-    description: "One file to play, with choices",
-    options: ["Branches", "Voices", "Music"],
+    name: t("Web page"),
+    description: t("One file to play, with choices"),
+    options: ["branches", "voices", "music"],
   },
-  { extension: "csv", name: "Shot list", description: "To revise and bring back" },
-  { extension: "zip", name: "Everything", description: "All takes, script and workflow" },
+  { extension: "csv", name: t("Shot list"), description: t("To revise and bring back") },
+  { extension: "zip", name: t("Everything"), description: t("All takes, script and workflow") },
 ];
 
 export async function showExportDialog(editor) {
   const { story } = editor.storyContext;
   const [exportLink, job] = [new ExportLink(), new JobProgress()];
   const optionList = element("div", { className: "animegamer-options" });
-  let chosenFormat = EXPORT_FORMATS[0];
+  const formats = exportFormats();
+  let [chosenFormat] = formats;
   let options = {};
 
   async function loadOptions() {
     const newOptions = createExportOptions(await callRoute("film_settings", { story }));
     // An export may have chosen the frame size. The other options stay as the artist set them.
-    options = { ...newOptions, ...options, "Frame size": newOptions["Frame size"] };
+    options = { ...newOptions, ...options, size: newOptions.size };
     showOptions();
   }
 
   const shownOptions = () =>
-    Object.entries(options).filter(([label]) => chosenFormat.options?.includes(label));
+    Object.entries(options).filter(([name]) => chosenFormat.options?.includes(name));
   const showOptions = () => optionList.replaceChildren(...shownOptions().map(createOptionRow));
 
   async function createRequest() {
@@ -99,10 +106,10 @@ export async function showExportDialog(editor) {
       .run("export", createRequest())
       .finally(() => (choices.disabled = false));
     if (!result) {
-      exportLink.root.append(element("p", { role: "status" }, "The export was cancelled."));
+      exportLink.root.append(element("p", { role: "status" }, t("The export was cancelled.")));
       return false;
     }
-    if (chosenFormat.options?.includes("Frame size")) await loadOptions();
+    if (chosenFormat.options?.includes("size")) await loadOptions();
     editor.refresh(); // The animatic in the panel has the music and the voices too.
     exportLink.render(result);
     if (!chosenFormat.staysInFolder) exportLink.link.click();
@@ -130,8 +137,8 @@ export async function showExportDialog(editor) {
     {},
     element(
       "div",
-      { className: "animegamer-formats", role: "radiogroup", ariaLabel: "Format" },
-      ...EXPORT_FORMATS.map(createRadio),
+      { className: "animegamer-formats", role: "radiogroup", ariaLabel: t("Format") },
+      ...formats.map(createRadio),
     ),
     optionList,
   );
@@ -147,21 +154,30 @@ export async function showExportDialog(editor) {
       element(
         "p",
         {},
-        `This leaves out the last ${plural(unsavedCount, "turn")}. Press Render to have them in.`,
+        plural(
+          unsavedCount,
+          "This leaves out the last turn. Press Render first to include it.",
+          "This leaves out the last {count} turns. Press Render first to include them.",
+        ),
       ),
     job.root,
     exportLink.root,
   ];
-  const buttons = [{ label: "Close" }, { label: "Export", primary: true, action: runExport }];
-  await showDialog("Export", body.filter(Boolean), buttons, "animegamer-export");
+  const buttons = [{ label: t("Close") }, { label: t("Export"), primary: true, action: runExport }];
+  await showDialog(t("Export"), body.filter(Boolean), buttons, "animegamer-export");
   job.cancel();
 }
 
-function createOptionRow([label, { controls }]) {
+function createOptionRow([name, { controls }]) {
+  const label = optionLabels()[name];
   if (!controls[0].matches("button")) controls[0].ariaLabel = label;
   return element(
     "div",
-    { className: "animegamer-option", role: "group", ariaLabel: `${label} option` },
+    {
+      className: "animegamer-option",
+      role: "group",
+      ariaLabel: t("{name} option", { name: label }),
+    },
     element("span", {}, label),
     element("div", {}, ...controls),
   );

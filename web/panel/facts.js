@@ -1,4 +1,5 @@
 import { element, iconButton, syncChildren } from "../dom.js";
+import { t } from "../i18n.js";
 import { DraftInput } from "./draft_input.js";
 
 /** What the story knows at the selected turn. Each fact is a sentence that can be retyped. */
@@ -8,17 +9,20 @@ export class FactsView {
   #requested = {}; // the board and the card that the last request was for
   #rowsByLine = new Map();
   #newFact;
-  #list = element("ul", { ariaLabel: "Facts" });
+  #list = element("ul", { ariaLabel: t("Facts") });
   #hint = element("p", { className: "animegamer-hint" });
 
   constructor(editor, director) {
     [this.#editor, this.#director] = [editor, director];
-    const properties = { ariaLabel: "Add a fact", placeholder: "Add a fact: Mira has the key" };
+    const properties = {
+      ariaLabel: t("Add a fact"),
+      placeholder: t("Add a fact, such as: Mira has the key"),
+    };
     this.#newFact = new DraftInput(editor, element("textarea", { rows: 1, ...properties }));
     this.root = element(
       "details",
       { className: "animegamer-facts", ontoggle: () => this.render() },
-      element("summary", {}, "Facts"),
+      element("summary", {}, t("Facts")),
       this.#list,
       this.#hint,
       this.#newFact.input,
@@ -52,7 +56,8 @@ export class FactsView {
       );
     if (requested !== this.#requested) return;
     this.#list.ariaBusy = "false";
-    this.#hint.textContent = error || (facts.length ? "" : "The story knows nothing yet.");
+    this.#hint.textContent =
+      error || (facts.length ? "" : t("The story has no facts yet, such as who has what."));
     const oldRows = this.#rowsByLine;
     this.#rowsByLine = new Map(
       facts.map(({ line }) => [line, oldRows.get(line) ?? new FactRow(editor, line)]),
@@ -71,17 +76,17 @@ class FactRow {
   #line;
   #draftInput;
   #removeButton;
-  #changeMark = element("small", { title: "This turn changed it" }, "new");
+  #changeMark = element("small", { title: t("This turn added or changed this fact") }, t("new"));
 
   constructor(editor, line) {
     [this.#editor, this.#line] = [editor, line];
     const input = element("textarea", {
       rows: 1,
       spellcheck: false,
-      ariaLabel: `Correct “${line}”`,
+      ariaLabel: t("Correct “{fact}”", { fact: line }),
     });
     this.#draftInput = new DraftInput(editor, input);
-    this.#removeButton = iconButton("times", `Remove “${line}”`);
+    this.#removeButton = iconButton("times", t("Remove “{fact}”", { fact: line }));
     this.root = element("li", {}, input, this.#changeMark, this.#removeButton);
   }
 

@@ -1,15 +1,17 @@
 import { element } from "../dom.js";
-import { isComposing } from "./draft_input.js";
+import { t } from "../i18n.js";
+import { isComposingIn } from "../ime.js";
+import { cellLabel } from "../server_text.js";
 import { draftsOf, limitNativeUndo } from "./drafts.js";
 import { isContinuation } from "./editor.js";
 
 // `steers` marks a cell that steers a continued shot, so that editing it draws the shot again.
-const CARD_FIELDS = [
-  { cell: "keys", steers: true, tag: "input", placeholder: "right x6, jump" },
-  { cell: "event", steers: true, tag: "input", placeholder: "rain" },
-  { cell: "dialogue", tag: "textarea", rows: 1, placeholder: "What is said" },
-  { cell: "duration", tag: "input", inputMode: "decimal", placeholder: "seconds" },
-  { cell: "notes", tag: "textarea", rows: 1, placeholder: "For the board" },
+const cardFields = () => [
+  { cell: "keys", steers: true, tag: "input", placeholder: t("Such as: right x6, jump") },
+  { cell: "event", steers: true, tag: "input", placeholder: t("Such as: rain") },
+  { cell: "dialogue", tag: "textarea", rows: 1, placeholder: t("What is said") },
+  { cell: "duration", tag: "input", inputMode: "decimal", placeholder: t("seconds") },
+  { cell: "notes", tag: "textarea", rows: 1, placeholder: t("Notes to print on the storyboard") },
 ];
 
 const draftKey = (shotId, cellName) => `card/${shotId}/${cellName}`;
@@ -17,7 +19,7 @@ const draftKey = (shotId, cellName) => `card/${shotId}/${cellName}`;
 /** The selected card's text boxes. What is typed is a draft until the script has taken it. */
 export class CardFields {
   #editor;
-  #fields = CARD_FIELDS.map((definition) => this.#createField(definition));
+  #fields = cardFields().map((definition) => this.#createField(definition));
   #activeDraft = null; // the draft under the cursor, which stays there even if the selection moves
   #submittedDrafts = new WeakSet();
   #renderedContext = "";
@@ -69,9 +71,9 @@ export class CardFields {
       };
       this.#drafts.set(draftKey(shotId, cellName), this.#activeDraft);
     };
-    input.onblur = () => this.#finishTyping();
+    input.onblur = () => isComposingIn(input) || this.#finishTyping();
     input.onkeydown = (event) => {
-      if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
+      if (event.key !== "Enter" || event.shiftKey) return;
       event.preventDefault();
       this.#submittedDrafts.delete(
         this.#drafts.get(draftKey(this.#editor.selectedCard.id, cellName)),
@@ -82,7 +84,7 @@ export class CardFields {
       cell: cellName,
       steers: steersContinuation,
       input,
-      label: element("label", {}, element("span", {}, cellName), input),
+      label: element("label", {}, element("span", {}, cellLabel(cellName)), input),
     };
   }
 

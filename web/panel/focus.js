@@ -8,14 +8,14 @@ export class FocusKeeper {
   #root;
   #focusBelongsInPanel = false;
 
-  constructor(root) {
+  constructor(root, signal) {
     this.#root = root;
     const follow = ({ target }) => {
       if (target.closest?.(".animegamer-dialog")) afterDialogsClose(this.restore);
       else this.#focusBelongsInPanel = root.contains(target);
     };
-    document.addEventListener("focusin", follow, true);
-    document.addEventListener("pointerdown", follow, true);
+    document.addEventListener("focusin", follow, { capture: true, signal });
+    document.addEventListener("pointerdown", follow, { capture: true, signal });
   }
 
   restore = () => {

@@ -1,4 +1,6 @@
 import { element } from "../dom.js";
+import { t } from "../i18n.js";
+import { statLabel } from "../server_text.js";
 
 const MAX_STATS_SHOWN = 6;
 
@@ -9,7 +11,7 @@ export const latestProgress = (board) => board.scenario?.progress.at(-1);
 export class GoalList {
   #editor;
   #renderedJson = "";
-  root = element("section", { className: "animegamer-goals", ariaLabel: "Goals" });
+  root = element("section", { className: "animegamer-goals", ariaLabel: t("Goals") });
 
   constructor(editor) {
     this.#editor = editor;
@@ -30,7 +32,7 @@ export class GoalList {
         "header",
         {},
         element("b", {}, title),
-        element("span", {}, turnCount ? `Turn ${turnCount}` : ""),
+        element("span", {}, turnCount ? t("Turn {number}", { number: turnCount }) : ""),
       ),
       element("ul", {}, ...goals.map((goal) => goalRow(goal, selectedIndex + 1))),
       element("div", {}, ...Object.entries(stats).slice(0, MAX_STATS_SHOWN).map(statBar)),
@@ -41,14 +43,14 @@ export class GoalList {
 function statBar([name, value]) {
   const bar = element("i");
   bar.style.setProperty("--value", `${value}%`);
-  return element("p", {}, element("span", {}, name), element("b", {}, value), bar);
+  return element("p", {}, element("span", {}, statLabel(name)), element("b", {}, value), bar);
 }
 
 function goalRow({ text, done, turn, words }, turnNumber) {
   const icon = element("i", {
     className: `pi pi-${done ? "check-circle" : "circle"}`,
     role: "img",
-    ariaLabel: done ? "Done" : "To do",
+    ariaLabel: done ? t("Done") : t("To do"),
   });
   const news = turn === turnNumber && words && element("small", {}, words);
   const className = done ? "animegamer-goal-done" : "";
@@ -66,12 +68,12 @@ export class EndingCard {
   #againButton = element(
     "button",
     { className: "animegamer-primary", onclick: () => this.#run(() => this.#startAgain()) },
-    "Start again",
+    t("Start again"),
   );
   #onResume;
   root = element(
     "section",
-    { className: "animegamer-ending", ariaLabel: "Ending" },
+    { className: "animegamer-ending", ariaLabel: t("Ending") },
     element("div", { ariaLive: "polite" }, this.#verdict, this.#title, this.#text),
     this.#unplayedNote,
     element("footer", {}, this.#backButton, this.#againButton),
@@ -97,12 +99,17 @@ export class EndingCard {
     this.root.hidden = !ending;
     if (!ending) return;
     this.root.dataset.verdict = ending.is_win ? "won" : "lost";
-    setText(this.#verdict, `The story is over. You ${this.root.dataset.verdict}.`);
+    setText(
+      this.#verdict,
+      ending.is_win ? t("The story is over. You won.") : t("The story is over. You lost."),
+    );
     setText(this.#title, ending.title);
     setText(this.#text, ending.text);
     this.#unplayedNote.textContent =
-      board.cards.length > ending.turn ? `The shots after turn ${ending.turn} don't count.` : "";
-    this.#backButton.textContent = `Go back to turn ${this.#keptTurnCount}`;
+      board.cards.length > ending.turn
+        ? t("The shots after turn {number} don't count.", { number: ending.turn })
+        : "";
+    this.#backButton.textContent = t("Go back to turn {number}", { number: this.#keptTurnCount });
     this.#backButton.hidden =
       !isEditable || this.#keptTurnCount < Math.max(firstScriptCardIndex, 1);
     this.#againButton.hidden = !isEditable || !this.#editor.scriptCards.some(isOpening);

@@ -1,4 +1,5 @@
 import { element, iconButton } from "../dom.js";
+import { t } from "../i18n.js";
 import { showExportDialog } from "./exporting.js";
 import { showStoryLibrary } from "./library.js";
 import { chooseShotList } from "./review.js";
@@ -18,33 +19,33 @@ export class PanelHeader {
     const redo = () => editor.stepHistory("redo");
     this.#buttons = [
       {
-        button: actionButton("undo", "Undo", undo, "U"),
+        button: actionButton("undo", t("Undo"), undo, "U"),
         isEnabled: () => editor.history?.canStep("undo"),
       },
       {
-        button: actionButton("undo animegamer-mirrored", "Redo", redo, "Shift+U"),
+        button: actionButton("undo animegamer-mirrored", t("Redo"), redo, "Shift+U"),
         isEnabled: () => editor.history?.canStep("redo"),
       },
       {
-        button: actionButton("lock", "Lock or unlock all", () => toggleAllLocks(editor)),
+        button: actionButton("lock", t("Lock or unlock all"), () => toggleAllLocks(editor)),
         isEnabled: () => editor.isEditable && editor.board.head,
       },
       {
-        button: iconButton("file-import", "Bring a shot list", () => chooseShotList(editor)),
+        button: iconButton("file-import", t("Bring a shot list"), () => chooseShotList(editor)),
         isEnabled: () => !editor.isOffline,
       },
       {
-        button: actionButton("download", "Export", () => void showExportDialog(editor)),
+        button: actionButton("download", t("Export"), () => void showExportDialog(editor)),
         isEnabled: () => editor.board.head || editor.board.cards.some((card) => card.takes.length),
       },
     ];
-    const libraryButton = actionButton("book", "Stories", () => showStoryLibrary(editor));
+    const libraryButton = actionButton("book", t("Stories"), () => showStoryLibrary(editor));
     libraryButton.append(this.#storyNameLabel);
     this.root = element("header", {}, libraryButton, ...this.#buttons.map(({ button }) => button));
   }
 
   render() {
-    this.#storyNameLabel.textContent = this.#editor.storyContext?.story ?? "Stories";
+    this.#storyNameLabel.textContent = this.#editor.storyContext?.story ?? t("Stories");
     for (const { button, isEnabled } of this.#buttons) button.disabled = !isEnabled();
   }
 }

@@ -8,15 +8,17 @@ export class IncomingReply {
 
   constructor(editor) {
     this.#editor = editor;
-    api.addEventListener("animegamer.reply", ({ detail: message }) => {
+    const listen = (event, handler) =>
+      api.addEventListener(event, handler, { signal: editor.signal });
+    listen("animegamer.reply", ({ detail: message }) => {
       this.#message = message;
       if (message.is_finished && message.card_index !== null) editor.refresh();
       this.onChange();
     });
     for (const event of ["execution_success", "execution_interrupted", "execution_error"]) {
-      api.addEventListener(event, () => this.#forgetAfterActions());
+      listen(event, () => this.#forgetAfterActions());
     }
-    api.addEventListener("reconnected", () => this.#forgetAfterActions());
+    listen("reconnected", () => this.#forgetAfterActions());
   }
 
   /** The reply to show in place of the selected card's, if there is one. */

@@ -1,4 +1,5 @@
 import { element, iconButton } from "../dom.js";
+import { t } from "../i18n.js";
 import { callRoute } from "../server.js";
 import { isPending } from "./editor.js";
 import { FigureHandle, NO_ADJUSTMENT } from "./layout_figure.js";
@@ -16,11 +17,11 @@ export class LayoutArranger {
   #backdrop = element("img", { alt: "" });
   #frame = element("div", { className: "animegamer-layout-frame" });
   #cover = element("div", { className: "animegamer-layout", hidden: true }, this.#frame);
-  #toggleButton = iconButton("arrows-alt", "Arrange the figures", () => {
+  #toggleButton = iconButton("arrows-alt", t("Arrange the figures"), () => {
     this.#isOpen = !this.#isOpen;
     this.render();
   });
-  #resetButton = iconButton("replay", "Reset the layout", () => {
+  #resetButton = iconButton("replay", t("Reset the layout"), () => {
     this.#figures.forEach((figure) => figure.adjust(NO_ADJUSTMENT));
     this.#save();
   });
@@ -34,8 +35,8 @@ export class LayoutArranger {
 
   constructor(editor) {
     this.#editor = editor;
-    this.#toggleButton.append("Arrange");
-    this.#resetButton.append("Reset");
+    this.#toggleButton.append(t("Arrange"));
+    this.#resetButton.append(t("Reset"));
     this.#cover.onkeydown = ({ key }) => {
       if (key !== "Escape") return;
       this.#toggleButton.click();
@@ -127,7 +128,7 @@ export class LayoutArranger {
     await editor.runAction(async () => {
       const cells = await callRoute("layout-cells", { adjustments });
       const index = editor.scriptCards.findIndex((card) => card.id === shot);
-      if (index < 0) throw new Error("That shot is no longer in the script.");
+      if (index < 0) throw new Error(t("That shot is no longer in the script."));
       const oldCells = editor.scriptCards[index].cells;
       if (Object.entries(cells).every(([name, text]) => text === (oldCells[name] ?? ""))) return;
       // Dragging a figure must not start a model on other shots that are waiting.

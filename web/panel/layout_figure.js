@@ -1,4 +1,5 @@
 import { element, iconButton } from "../dom.js";
+import { t } from "../i18n.js";
 
 export const NO_ADJUSTMENT = { x: 0, y: 0, scale: 1, flipped: false };
 
@@ -6,7 +7,6 @@ const STEP = 0.01; // of the frame, for an arrow key; Shift makes it ten times a
 const SCALE_STEP = 1.05;
 const SMALLEST_HANDLE = 0.06; // of the frame, so that a figure outside it can be fetched back
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const HELP = "Drag, or use the arrow keys. + and - resize, F flips, and 0 resets.";
 
 const clamp = (value, lowest, highest) => Math.min(highest, Math.max(lowest, value));
 const percent = (share) => `${100 * share}%`;
@@ -24,14 +24,20 @@ export class FigureHandle {
   constructor(name, onChanged) {
     this.name = name;
     this.#onChanged = onChanged;
-    const flipButton = iconButton("arrows-h", `Flip ${name}`, () => {
+    const flipButton = iconButton("arrows-h", t("Flip {name}", { name }), () => {
       this.adjust({ flipped: !this.adjustment.flipped });
       onChanged();
     });
-    const corner = element("span", { className: "animegamer-resize", title: `Resize ${name}` });
+    const corner = element("span", {
+      className: "animegamer-resize",
+      title: t("Resize {name}", { name }),
+    });
+    const help = t(
+      "Drag this figure, or move it with the arrow keys. + and - resize it, F flips it, and 0 resets it.",
+    );
     this.handle = element(
       "div",
-      { className: "animegamer-figure", role: "group", ariaLabel: name, title: HELP, tabIndex: 0 },
+      { className: "animegamer-figure", role: "group", ariaLabel: name, title: help, tabIndex: 0 },
       element("b", {}, name),
       flipButton,
       corner,

@@ -1,6 +1,7 @@
 import { app } from "../../../scripts/app.js";
 import { showDialog } from "../dialog.js";
-import { chooseFile, element, plural } from "../dom.js";
+import { chooseFile, element } from "../dom.js";
+import { language, plural, t } from "../i18n.js";
 import { unusedStoryName } from "../joining.js";
 import { callRoute, stillUrl } from "../server.js";
 import { WorkflowGraph } from "../graph.js";
@@ -12,7 +13,7 @@ const LAYOUTS_TEMPLATE_NAME = "01 Board your shot list";
 export async function showStoryLibrary(editor) {
   const stories = await callRoute("stories");
   const nameInput = element("input", {
-    ariaLabel: "Name of a new story",
+    ariaLabel: t("Name of a new story"),
     value: await unusedStoryName("my story"),
   });
   const createRow = (story) =>
@@ -26,7 +27,8 @@ export async function showStoryLibrary(editor) {
       element(
         "small",
         {},
-        story.problem ?? `${plural(story.turns, "turn")} · ${formatDate(story.modified)}`,
+        story.problem ??
+          `${plural(story.turns, "{count} turn", "{count} turns")} · ${formatDate(story.modified)}`,
       ),
     );
   const storyList = element("div", { className: "animegamer-library" }, ...stories.map(createRow));
@@ -38,26 +40,31 @@ export async function showStoryLibrary(editor) {
 
   async function startNamedStory() {
     const { branches } = await callRoute("board", { story: nameInput.value });
-    if (branches.length) throw new Error("You have a story of that name. Choose another.");
+    if (branches.length) throw new Error(t("You have a story of that name. Choose another."));
     editor.runAction(() => startStory(editor, nameInput.value.trim()));
   }
 
   const body = [
-    stories.length ? storyList : element("p", {}, "No story is saved yet."),
-    element("label", { className: "animegamer-new" }, "New story", nameInput),
+    stories.length ? storyList : element("p", {}, t("No story is saved yet.")),
+    element("label", { className: "animegamer-new" }, t("New story"), nameInput),
   ];
-  showDialog("Stories", body, [
-    { label: "Close", focused: true },
+  showDialog(t("Stories"), body, [
+    { label: t("Close"), focused: true },
     {
-      label: "Open a .zip",
+      label: t("Open a .zip"),
       action: () => chooseFile(".zip", (file) => openStoryArchive(editor, file)),
     },
-    { label: "Start it", primary: true, focused: false, action: startNamedStory },
+    { label: t("Start it"), primary: true, focused: false, action: startNamedStory },
   ]);
 }
 
 function formatDate(seconds) {
-  return new Date(1000 * seconds).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  // In English, the browser's own region decides the order of day and month.
+  const locales = language === "en" ? [] : [language];
+  return new Date(1000 * seconds).toLocaleString(locales, {
+    dateStyle: "medium",
+    timeStyle: "short",
+  });
 }
 
 export function openStoryArchive(editor, file) {

@@ -1,5 +1,6 @@
 import { app } from "../../../scripts/app.js";
 import { WorkflowGraph } from "../graph.js";
+import { t } from "../i18n.js";
 
 /** The open workflow's story name, and a key that differs for any other workflow tab or story. */
 export function identifyOpenWorkflow(graph = new WorkflowGraph()) {
@@ -9,5 +10,7 @@ export function identifyOpenWorkflow(graph = new WorkflowGraph()) {
 
 export function requireOpenWorkflow(workflowKey) {
   if (identifyOpenWorkflow().workflowKey !== workflowKey)
-    throw new Error("You went to another workflow, so this was not finished. Try it again.");
+    throw new Error(
+      t("You went to another workflow, so your last action was not finished. Try it again."),
+    );
 }

@@ -1,6 +1,8 @@
 import { api } from "../../../scripts/api.js";
 import { afterDialogsClose } from "../dialog.js";
 import { element } from "../dom.js";
+import { language } from "../i18n.js";
+import { whenNotComposing } from "../ime.js";
 import { StatBars } from "../stats.js";
 import { AnimaticPlayer } from "./animatic.js";
 import { AutoDraw } from "./auto_draw.js";
@@ -9,7 +11,6 @@ import { CastPage } from "./cast_page.js";
 import { StatChart } from "./chart.js";
 import { CommandBox } from "./command.js";
 import { DirectorSwitch } from "./director.js";
-import { isComposing } from "./draft_input.js";
 import { StoryEditor } from "./editor.js";
 import { FactsView } from "./facts.js";
 import { FocusKeeper } from "./focus.js";
@@ -22,11 +23,11 @@ import { QuestionView } from "./question.js";
 import { ReplyBox } from "./reply.js";
 import { reviewShotList } from "./review.js";
 import { TurnViewer } from "./viewer.js";
-import { STAGE_TOOLS } from "./stage_tools.js";
+import { stageTools } from "./stage_tools.js";
 import { StageSwitch } from "./stages.js";
 import { Notices, RunProgress } from "./status.js";
 import { TurnStrip } from "./strip.js";
-import { TURN_TOOLS } from "./tools.js";
+import { turnTools } from "./tools.js";
 import { TurnEditor } from "./turn.js";
 
 // ComfyUI has no one event for a widget that typing, undo or another extension has changed.
@@ -50,7 +51,7 @@ export class PlayPanel {
   #director = new DirectorSwitch(this.#editor, () => this.#render());
   #question = new QuestionView(this.#editor, this.#director);
   #commandBox = new CommandBox(this.#editor, this.#director, this.#question);
-  #livePlayer = new LivePlayer(this.#editor);
+  #livePlayer = new LivePlayer(this.#editor, this.#commandBox);
   #progress = new RunProgress(this.#editor);
   #strip = new TurnStrip(this.#editor);
   #statBars = new StatBars();
@@ -69,6 +70,7 @@ export class PlayPanel {
 
   constructor() {
     const editor = this.#editor;
+    const { signal } = editor;
     const [header, notices, branches] = [PanelHeader, Notices, BranchList].map(
       (View) => new View(editor),
     );
@@ -103,7 +105,7 @@ export class PlayPanel {
     this.#viewer.root.append(this.#livePlayer.screen, this.#livePlayer.button);
     this.root = element(
       "div",
-      { className: "animegamer-panel", tabIndex: -1 },
+      { className: "animegamer-panel", tabIndex: -1, lang: language },
       header.root,
       this.#castPage.buttonRow,
       element(
@@ -131,7 +133,7 @@ export class PlayPanel {
         this.#livePlayer.root,
       ),
     );
-    this.#focusKeeper = new FocusKeeper(this.root);
+    this.#focusKeeper = new FocusKeeper(this.root, signal);
     this.root.onkeydown = (event) => this.#onKey(event);
     for (const type of ["pointerdown", "focusin"])
       this.root.addEventListener(type, (event) => this.#onControlUse(event), { capture: true });
@@ -139,8 +141,8 @@ export class PlayPanel {
     this.root.ondragover = (event) => event.preventDefault();
     this.root.ondrop = (event) => this.#onDrop(event);
     // A model, a list or a take may have been changed on disk while another program had the focus.
-    window.addEventListener("focus", () => this.root.isConnected && editor.refresh());
-    api.addEventListener("reconnected", () => this.#reloadFailedMedia());
+    window.addEventListener("focus", () => this.root.isConnected && editor.refresh(), { signal });
+    api.addEventListener("reconnected", () => this.#reloadFailedMedia(), { signal });
     this.#render();
   }
 
@@ -167,6 +169,12 @@ export class PlayPanel {
     this.root.remove();
   }
 
+  /** Ends this panel, so that another can take its place. */
+  dispose() {
+    this.unmount();
+    this.#editor.dispose();
+  }
+
   showCastPage() {
     this.#castPage.show(true);
   }
@@ -182,7 +190,13 @@ export class PlayPanel {
     for (const video of this.root.querySelectorAll("video")) if (video.error) video.load();
   }
 
+  /** A view may hide, move or refill the box that a word is half typed in, so the views wait. */
   #render() {
+    whenNotComposing(this.root, () => this.#renderViews());
+    this.#renderProgress();
+  }
+
+  #renderViews() {
     const isOtherWorkflow = this.#renderedWorkflowKey !== this.#editor.workflowKey;
     if (isOtherWorkflow || this.#livePlayer.isPlaying || this.#castPage.isOpen)
       this.#animatic.close();
@@ -209,7 +223,7 @@ export class PlayPanel {
       });
       this.#chart.render(board.cards, selectedIndex, statsCard.turn.stats.lead);
     }
-    this.#renderProgress();
+    this.#focusKeeper.restore();
   }
 
   #coverViewer() {
@@ -244,7 +258,6 @@ export class PlayPanel {
   #onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return; // ComfyUI handles these shortcuts
     event.stopPropagation(); // or Delete would also delete the selected node
-    if (isComposing(event)) return;
     if (this.#livePlayer.isPlaying) {
       if (event.key === "Escape") this.#livePlayer.stop();
     } else if (event.target.matches("input, textarea, select")) {
@@ -260,7 +273,7 @@ export class PlayPanel {
     const editor = this.#editor;
     const tool =
       this.#castPage.root.hidden &&
-      [...STAGE_TOOLS, ...TURN_TOOLS].find(
+      [...stageTools(), ...turnTools()].find(
         (candidate) => candidate.shortcut.toLowerCase() === key.toLowerCase(),
       );
     if (tool) return () => this.#useTool(tool);

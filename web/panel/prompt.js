@@ -1,4 +1,5 @@
-import { element, plural } from "../dom.js";
+import { element } from "../dom.js";
+import { commaList, plural, t } from "../i18n.js";
 import { sheetPictureUrl } from "../server.js";
 import { DraftInput } from "./draft_input.js";
 
@@ -29,7 +30,7 @@ class CardPrompt {
   #draftInput;
   #renderedDetailsJson = "";
   #heading = element("span");
-  #resetButton = element("button", {}, "Use the written prompt");
+  #resetButton = element("button", {}, t("Use the automatic prompt"));
   #details = element("dl");
   #regionsTitle = element("summary");
   #regionList = element("dl");
@@ -54,9 +55,9 @@ class CardPrompt {
     const editor = this.#editor;
     const { id: shotId, cells } = editor.selectedCard;
     const { families, override_field: field, own_text: ownText } = prompt;
-    const isOverridden = field in cells;
-    const label = `Prompt for ${families.join(", ")}`;
-    this.#heading.textContent = isOverridden ? `Your prompt for ${families.join(", ")}` : label;
+    const [isOverridden, models] = [field in cells, commaList(families)];
+    const label = t("Prompt for {models}", { models });
+    this.#heading.textContent = isOverridden ? t("Your prompt for {models}", { models }) : label;
     Object.assign(this.#draftInput.input, {
       ariaLabel: label,
       disabled: !editor.isEditable || !field,
@@ -82,16 +83,24 @@ class CardPrompt {
         ? element("img", { src: sheetPictureUrl(picture), alt: picture.name, title: picture.name })
         : element("span", {}, picture.name);
     fillList(this.#details, [
-      ["In full", text !== ownText && text],
-      ["Negative", negative],
-      ["LoRAs", loras.join(", ")],
-      ["Pictures", ...references.map(createPicture)],
-      ["Length", clip && `${plural(clip.length, "frame")} at ${clip.fps} fps`],
+      [t("Full prompt"), text !== ownText && text],
+      [t("Negative"), negative],
+      [t("LoRAs"), loras.join(", ")],
+      [t("Pictures"), ...references.map(createPicture)],
+      [
+        t("Length"),
+        clip &&
+          plural(clip.length, "{count} frame at {fps} fps", "{count} frames at {fps} fps", {
+            fps: clip.fps,
+          }),
+      ],
     ]);
     this.#regions.hidden = !regions.length;
-    this.#regionsTitle.textContent = `Regions: ${regions.map(({ name }) => name).join(", ")}`;
+    this.#regionsTitle.textContent = t("Regions: {names}", {
+      names: commaList(regions.map(({ name }) => name)),
+    });
     fillList(this.#regionList, [
-      ["Scene", scene],
+      [t("Scene"), scene],
       ...regions.map((each) => [each.name, each.text]),
     ]);
   }

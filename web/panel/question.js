@@ -1,5 +1,6 @@
 import { app } from "../../../scripts/app.js";
 import { element, iconButton } from "../dom.js";
+import { t } from "../i18n.js";
 import { callRoute } from "../server.js";
 import { replyLines } from "./reply_lines.js";
 
@@ -15,11 +16,11 @@ export class QuestionView {
   #lines = element("div", { className: "animegamer-reply-lines", role: "status" });
   root = element(
     "div",
-    { className: "animegamer-answer", role: "group", ariaLabel: "Answer", hidden: true },
+    { className: "animegamer-answer", role: "group", ariaLabel: t("Answer"), hidden: true },
     element(
       "div",
       { className: "animegamer-reply-tools" },
-      iconButton("times", "Close the answer", () => this.dismiss()),
+      iconButton("times", t("Close the answer"), () => this.dismiss()),
     ),
     this.#lines,
   );

@@ -1,4 +1,5 @@
 import { app } from "../../../scripts/app.js";
+import { t } from "../i18n.js";
 import { requireOpenWorkflow } from "./open_workflow.js";
 
 /** Opens ComfyUI's mask editor on the selected shot's still. Saving there repaints the mask. */
@@ -13,7 +14,7 @@ export async function repaintShot(editor) {
     editor.runAction(() => {
       requireOpenWorkflow(workflowKey);
       const index = editor.board.cards.findIndex((card) => card.key === key);
-      if (index < 0) throw new Error("That shot is no longer in the script.");
+      if (index < 0) throw new Error(t("That shot is no longer in the script."));
       editor.select(index);
       return editor.drawAlone({ mask: [subfolder, filename].filter(Boolean).join("/") });
     }),

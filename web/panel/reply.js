@@ -1,12 +1,14 @@
 import { element, iconButton } from "../dom.js";
+import { t } from "../i18n.js";
+import { whenNotComposing } from "../ime.js";
 import { DraftInput } from "./draft_input.js";
 import { draftsOf } from "./drafts.js";
 import { replyLines } from "./reply_lines.js";
 import { ScriptQuestions } from "./script_questions.js";
 
-const REPLY_FIELDS = [
-  { cell: "narration", label: "Narration", placeholder: "What happens" },
-  { cell: "dialogue", label: "Dialogue", placeholder: "Name: what is said" },
+const replyFields = () => [
+  { cell: "narration", label: t("Narration"), placeholder: t("What happens") },
+  { cell: "dialogue", label: t("Dialogue"), placeholder: t("Name: what is said") },
 ];
 
 const draftKey = (shotId, cellName) => `reply/${shotId}/${cellName}`;
@@ -22,8 +24,8 @@ export class ReplyBox {
   #fields;
   #form;
   #lines = element("div", { className: "animegamer-reply-lines", ariaLive: "polite" });
-  #editButton = iconButton("pencil", "Edit the reply", () => this.#toggleEditing());
-  #againButton = iconButton("sync", "Ask for another reply", () => this.#askAgain());
+  #editButton = iconButton("pencil", t("Edit the reply"), () => this.#toggleEditing());
+  #againButton = iconButton("sync", t("Ask for another reply"), () => this.#askAgain());
   #tools = element(
     "div",
     { className: "animegamer-reply-tools" },
@@ -34,7 +36,7 @@ export class ReplyBox {
   constructor(editor, director, question) {
     [this.#editor, this.#director, this.#question] = [editor, director, question];
     this.#scriptQuestions = new ScriptQuestions(editor);
-    this.#fields = REPLY_FIELDS.map(({ cell, label, placeholder }) => {
+    this.#fields = replyFields().map(({ cell, label, placeholder }) => {
       const draftInput = new DraftInput(editor, element("textarea", { rows: 1, placeholder }));
       const root = element("label", {}, element("span", {}, label), draftInput.input);
       return { cell, draftInput, root };
@@ -46,14 +48,15 @@ export class ReplyBox {
     );
     this.root = element(
       "section",
-      { className: "animegamer-reply", ariaLabel: "Reply" },
+      { className: "animegamer-reply", ariaLabel: t("Reply") },
       this.#tools,
       this.#lines,
       this.#form,
       this.#scriptQuestions.root,
       question.root,
     );
-    director.incomingReply.onChange = question.onChange = () => this.render();
+    director.incomingReply.onChange = question.onChange = () =>
+      whenNotComposing(this.root, () => this.render());
   }
 
   render() {
@@ -115,7 +118,9 @@ export class ReplyBox {
         oldCells && (await this.#director.replyAgain(editor.firstScriptCardIndex + index));
       if (!cells) return;
       if (Object.keys(cells).every((name) => cells[name] === oldCells[name]))
-        editor.addMessages({ note: "The director gave the same reply. You can edit it instead." });
+        editor.addMessages({
+          note: t("The director gave the same reply. You can edit it instead."),
+        });
       await saveReply(editor, shotId, cells);
       this.#director.incomingReply.forgetPanelReply();
     });

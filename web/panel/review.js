@@ -1,5 +1,7 @@
 import { bulletList, showDialog } from "../dialog.js";
-import { chooseFile, element, plural, readBase64 } from "../dom.js";
+import { chooseFile, element, readBase64 } from "../dom.js";
+import { plural, t } from "../i18n.js";
+import { cellLabel, changeLabel, serverSentence } from "../server_text.js";
 import { startBoard } from "./library.js";
 import { isScenarioFile, openScenario } from "./scenarios.js";
 
@@ -16,9 +18,19 @@ export async function reviewShotList(editor, file) {
   if (await editor.runAction(() => isScenarioFile(file))) return openScenario(editor, file);
   const canReview = await editor.runAction(async () => {
     if (file.size > MAX_SHOT_LIST_BYTES)
-      throw new Error(`${fileName || "The list"} is over 5 MB. Split it up.`);
+      throw new Error(
+        t("{file} is over {size} MB. Split it up.", {
+          file: fileName || t("The list"),
+          size: MAX_SHOT_LIST_BYTES / 1e6,
+        }),
+      );
     if (/^(image|video|audio)\//.test(file.type))
-      throw new Error(`${fileName} is not a shot list. Drop it on a card, or on a name in Cast.`);
+      throw new Error(
+        t(
+          "{file} is not a shot list. Drop it on a shot to use it there, or on a name on the Cast page.",
+          { file: fileName },
+        ),
+      );
     if (!editor.storyContext || editor.graph.readOnlyReason) await startBoard(editor);
     return true;
   });
@@ -26,7 +38,7 @@ export async function reviewShotList(editor, file) {
   await editor.runAction(async () => {
     const review = new ShotListReview(editor, fileName, await readBase64(file));
     await review.update();
-    const choice = await showDialog(fileName || "Pasted list", [review.root], review.buttons);
+    const choice = await showDialog(fileName || t("Pasted list"), [review.root], review.buttons);
     if (choice) await editor.proposeScript(review.response[choice]);
   });
 }
@@ -36,10 +48,14 @@ class ShotListReview {
   response = {};
   root = element("div", { className: "animegamer-review" });
   buttons = [
-    { label: "Cancel" },
-    { label: "Add to the end", value: "appended", action: () => this.#requireChoice("appended") },
+    { label: t("Cancel") },
     {
-      label: "Use as the script",
+      label: t("Add to the end"),
+      value: "appended",
+      action: () => this.#requireChoice("appended"),
+    },
+    {
+      label: t("Use as the script"),
       value: "replaced",
       primary: true,
       action: () => this.#requireChoice("replaced"),
@@ -74,7 +90,7 @@ class ShotListReview {
       element(
         "p",
         {},
-        shotCount !== undefined && `${plural(shotCount, "shot")}. `,
+        shotCount !== undefined && `${plural(shotCount, "{count} shot.", "{count} shots.")} `,
         verdictText(review),
       ),
       changes.length > 0 && changeTable(changes),
@@ -83,7 +99,7 @@ class ShotListReview {
         element(
           "details",
           {},
-          element("summary", {}, "If it is added to the end instead"),
+          element("summary", {}, t("If it is added to the end instead")),
           changeTable(additions),
         ),
       columns.length > 0 && this.#createColumnChoices(review),
@@ -121,19 +137,19 @@ class ShotListReview {
 
   #createColumnChoices({ columns, cells }) {
     const options = [
-      ...cells.filter((cell) => cell && cell !== "field").map((cell) => [cell, cell]),
-      ["a field of its own", "field"],
-      ["leave it out", ""],
+      ...cells.filter((cell) => cell && cell !== "field").map((cell) => [cellLabel(cell), cell]),
+      [t("keep it as an extra field"), "field"],
+      [t("leave it out"), ""],
     ];
     const createChoice = ({ title, example, cell }, index) => {
-      const name = title || `Column ${index + 1}`;
+      const name = title || t("Column {number}", { number: index + 1 });
       const extraOptions = options.some(([, value]) => value === cell) ? [] : [[cell, cell]];
       const onChoose = (value) => {
         this.#requestBody.columns[index] = value;
         this.#requestBody.answers = {}; // other columns may give other shots
       };
       const select = this.#createSelect(
-        `What ${name} holds`,
+        t("What {column} holds", { column: name }),
         [...extraOptions, ...options],
         cell,
         onChoose,
@@ -141,27 +157,34 @@ class ShotListReview {
       return element("label", {}, element("b", {}, name), element("small", {}, example), select);
     };
     const list = element("div", { className: "animegamer-choices" }, ...columns.map(createChoice));
-    return element("details", { open: this.#columnsOpen }, element("summary", {}, "Columns"), list);
+    return element(
+      "details",
+      { open: this.#columnsOpen },
+      element("summary", {}, t("Columns")),
+      list,
+    );
   }
 
   #createShotMatchChoices(uncertainMatches) {
     const createChoice = ({ index, label, words, id, candidates }) => {
       const candidateOptions = candidates.map((oldShot) => [
-        `was shot ${oldShot.label}${oldShot.locked ? " (locked)" : ""}`,
+        oldShot.locked
+          ? t("was shot {shot} (locked)", { shot: oldShot.label })
+          : t("was shot {shot}", { shot: oldShot.label }),
         oldShot.id,
       ]);
       const selectedValue = this.#requestBody.answers[index] ?? id;
       const onChoose = (value) => (this.#requestBody.answers[index] = value);
       const select = this.#createSelect(
-        `Which shot ${label} is`,
-        [...candidateOptions, ["is a new shot", ""]],
+        t("Which shot {shot} is", { shot: label }),
+        [...candidateOptions, [t("is a new shot"), ""]],
         selectedValue,
         onChoose,
       );
       return element(
         "label",
         {},
-        element("b", {}, `Shot ${label}`),
+        element("b", {}, t("Shot {shot}", { shot: label })),
         element("small", {}, words),
         select,
       );
@@ -172,7 +195,9 @@ class ShotListReview {
       element(
         "p",
         {},
-        "The list doesn't say which of your shots these are. Each keeps the takes of the one that you choose.",
+        t(
+          "These shots of the new list could match more than one of your shots. Choose the match for each, and it keeps that shot's takes.",
+        ),
       ),
       element("div", { className: "animegamer-choices" }, ...uncertainMatches.map(createChoice)),
     );
@@ -181,26 +206,36 @@ class ShotListReview {
 
 function verdictText({ needs_columns, problem, appended, replaced, changes }) {
   if (needs_columns)
-    return "Say what each column holds. One must be the action or the prompt, and no two may be the same.";
+    return t(
+      "Say what each column holds. One must be the action or the prompt, and no two may be the same.",
+    );
   if (!replaced)
-    return appended ? `It can follow the script, but not replace it. ${problem}` : problem;
-  if (problem) return `It can replace the script, but not follow it. ${problem}`;
-  return changes.length ? "As the script, it would change this:" : "The script says the same.";
+    return appended
+      ? `${t("This list can be added to the end of the script, but can't replace it.")} ${problem}`
+      : problem;
+  if (problem)
+    return `${t("This list can replace the script, but can't be added to its end.")} ${problem}`;
+  return changes.length
+    ? t("Using this list as the script makes these changes:")
+    : t("This list is the same as the script.");
 }
 
 function changeTable(changes) {
   const createRow = ({ kind, shot: shotLabel, before, after }) => {
+    if (kind === "moved") [before, after] = [before, after].map(serverSentence);
     const wordsCell = element(
       "td",
       {},
-      kind === "renumbered" ? `was ${before}` : before && element("del", {}, before),
+      kind === "renumbered"
+        ? t("was {number}", { number: before })
+        : before && element("del", {}, before),
       kind !== "renumbered" && after && element("ins", {}, after),
     );
     const row = element(
       "tr",
       {},
       element("th", { scope: "row" }, shotLabel),
-      element("td", {}, kind),
+      element("td", {}, changeLabel(kind)),
       wordsCell,
     );
     row.dataset.kind = kind;
@@ -211,6 +246,6 @@ function changeTable(changes) {
     "div",
     { className: "animegamer-changes", tabIndex: 0 },
     element("table", {}, ...changes.slice(0, MAX_CHANGES_LISTED).map(createRow)),
-    unlistedCount > 0 && element("p", {}, `And ${unlistedCount} more.`),
+    unlistedCount > 0 && element("p", {}, t("And {count} more.", { count: unlistedCount })),
   );
 }

@@ -1,5 +1,6 @@
 import { api } from "../../../scripts/api.js";
 import { consentAnswerFor } from "../consent.js";
+import { t } from "../i18n.js";
 import { promptHistoryOf, queuedPrompts } from "../prompts.js";
 
 const POLL_MS = 250;
@@ -29,24 +30,25 @@ export class RunTracker {
 
   /**
    * `onRunEnded` gets the name of a story whose run has ended, with its `error` or with a
-   * `stopReason`, which may be empty.
+   * `stopReason`, which may be empty. It listens until `signal` is aborted.
    */
-  constructor({ onProgress, onStoryFolderChanged, onRunEnded }) {
+  constructor({ onProgress, onStoryFolderChanged, onRunEnded, signal }) {
+    const on = (event, listener) => api.addEventListener(event, listener, { signal });
     const listen = (event, handler) =>
-      api.addEventListener(event, async ({ detail }) => {
+      on(event, async ({ detail }) => {
         await handler(detail);
         onProgress();
       });
     // Steps can arrive faster than the page can be laid out, so they are shown once a frame.
     let frameRequest;
     const listenToSteps = (event, handler) =>
-      api.addEventListener(event, ({ detail }) => {
+      on(event, ({ detail }) => {
         if (!this.#currentRun) return;
         handler(detail);
         cancelAnimationFrame(frameRequest);
         frameRequest = requestAnimationFrame(() => onProgress());
       });
-    api.addEventListener("executed", ({ detail: { prompt_id: promptId, output } }) => {
+    on("executed", ({ detail: { prompt_id: promptId, output } }) => {
       const [report] = output?.animegamer_story ?? [];
       if (!report) return;
       const shotsDone = report.played + report.reused;
@@ -73,7 +75,8 @@ export class RunTracker {
         const storyName = this.#storyNamesByPromptId.get(promptId) ?? this.#currentRun?.storyName;
         const isCancelled = event === "execution_interrupted" && !consentAnswerFor(promptId);
         if (storyName && message) onRunEnded(storyName, { error: message.trim() });
-        else if (storyName) onRunEnded(storyName, { stopReason: isCancelled ? "Cancelled." : "" });
+        else if (storyName)
+          onRunEnded(storyName, { stopReason: isCancelled ? t("Cancelled.") : "" });
         this.#forget(promptId);
         this.#currentRun = null;
         onStoryFolderChanged();
@@ -91,7 +94,7 @@ export class RunTracker {
       const storyNames = this.#runningStoryNames;
       await this.catchUp();
       for (const storyName of storyNames.filter((name) => !this.progressOf(name))) {
-        onRunEnded(storyName, { stopReason: "ComfyUI is back, but the run has ended." });
+        onRunEnded(storyName, { stopReason: t("ComfyUI is back, but the run has ended.") });
       }
       onStoryFolderChanged();
     });

@@ -1,6 +1,7 @@
 import { app } from "../../../scripts/app.js";
 import { chooseFile, readBase64 } from "../dom.js";
 import { WorkflowGraph } from "../graph.js";
+import { t } from "../i18n.js";
 import { unusedStoryName } from "../joining.js";
 import { callRoute } from "../server.js";
 import { fetchTemplate, openTab } from "./templates.js";
@@ -49,7 +50,7 @@ export function scenarioMenuItems(node) {
     }
   };
   return node.comfyClass === SCENARIO_TYPE
-    ? [{ content: "Load a scenario file", callback: () => chooseScenarioFile(load) }]
+    ? [{ content: t("Load a scenario file"), callback: () => chooseScenarioFile(load) }]
     : [];
 }
 

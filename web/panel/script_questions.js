@@ -1,7 +1,10 @@
 import { element } from "../dom.js";
+import { t } from "../i18n.js";
 import { replyLines } from "./reply_lines.js";
 
-const WAITING_REPLY = { narration: "This is answered once the shots before it are drawn." };
+const waitingReply = () => ({
+  narration: t("This is answered once the shots before it are drawn."),
+});
 
 /** The questions that follow the selected shot in the script, with their answers. */
 export class ScriptQuestions {
@@ -10,7 +13,7 @@ export class ScriptQuestions {
   root = element("div", {
     className: "animegamer-answer",
     role: "group",
-    ariaLabel: "Questions in the script",
+    ariaLabel: t("Questions in the script"),
   });
 
   constructor(editor) {
@@ -30,7 +33,7 @@ export class ScriptQuestions {
       element(
         "div",
         { className: "animegamer-reply-lines" },
-        ...replyLines({ command: question, ...(reply ?? WAITING_REPLY) }),
+        ...replyLines({ command: question, ...(reply ?? waitingReply()) }),
       ),
     );
     this.root.replaceChildren(...blocks);

@@ -1,4 +1,5 @@
 import { element, iconButton } from "../dom.js";
+import { t } from "../i18n.js";
 import { callRoute, fileUrl } from "../server.js";
 
 export const SOUND_SUFFIXES = ".wav .mp3 .flac .ogg .opus .m4a .aac .aif .aiff".split(" ");
@@ -13,7 +14,7 @@ export class ViewerSound {
   #isCovered = false;
   #heardShot = "";
   #lastTime = 0;
-  button = iconButton("volume-up", "Sound", () => {
+  button = iconButton("volume-up", t("Sound"), () => {
     this.#isOn = !this.#isOn;
     this.#video.currentTime = 0;
     this.#playFromStart();
@@ -68,7 +69,7 @@ export class SoundNotice {
   #removeButton = element(
     "button",
     { onclick: () => this.#editor.runAction(() => this.#remove()) },
-    "Remove the sound",
+    t("Remove the sound"),
   );
   root = element("p", { className: "animegamer-shot-sound" }, this.#text, this.#removeButton);
 
@@ -80,8 +81,10 @@ export class SoundNotice {
     this.root.hidden = !sound;
     if (!sound) return;
     const isTooLong = sound.seconds > Number(cells.duration ?? Infinity) + 0.02;
-    const length = `${sound.seconds.toFixed(1)} s${isTooLong ? ", longer than the shot" : ""}`;
-    this.#text.textContent = `Sound: ${sound.name || "from Record Turn"} (${length})`;
+    const values = { name: sound.name || t("from Record Turn"), seconds: sound.seconds.toFixed(1) };
+    this.#text.textContent = isTooLong
+      ? t("Sound: {name} ({seconds} s, longer than the shot)", values)
+      : t("Sound: {name} ({seconds} s)", values);
     this.#removeButton.hidden = !sound.is_added;
   }
 

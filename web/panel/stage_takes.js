@@ -1,7 +1,8 @@
+import { t } from "../i18n.js";
 import { isPending } from "./editor.js";
 
 export const STAGES = ["layout", "still", "clip"];
-const STAGE_NAMES = { layout: "Layout", still: "Still", clip: "Clip" };
+const stageName = (stage) => ({ layout: t("Layout"), still: t("Still"), clip: t("Clip") })[stage];
 
 /** The take that a card shows, which may be of any stage or the artist's own. */
 export const pickedTakeOf = (card) => card?.takes[card.picked];
@@ -25,8 +26,8 @@ export const takesOfStage = (card, stage) => card.takes.filter((take) => take.st
 export function takeName(card, take) {
   const stageTakes = takesOfStage(card, take.stage);
   const number = stageTakes.indexOf(take) + 1;
-  if (stageTakes.length === card.takes.length) return `Take ${number}`;
-  return STAGE_NAMES[take.stage] + (stageTakes.length > 1 ? ` ${number}` : "");
+  if (stageTakes.length === card.takes.length) return t("Take {number}", { number });
+  return stageName(take.stage) + (stageTakes.length > 1 ? ` ${number}` : "");
 }
 
 /** Such as 'Still' or 'Still 2 of 3', named as in `takeName`. A world's one clip needs none. */
@@ -34,10 +35,10 @@ export function pickLabel(card, hasWorld) {
   const take = pickedTakeOf(card);
   if (!take) return "";
   const stageTakes = takesOfStage(card, take.stage);
-  const count =
-    stageTakes.length > 1 ? ` ${stageTakes.indexOf(take) + 1} of ${stageTakes.length}` : "";
-  if (count && stageTakes.length === card.takes.length) return `Take${count}`;
-  return hasWorld && card.takes.length === 1 && take.stage === "clip"
-    ? ""
-    : STAGE_NAMES[take.stage] + count;
+  const [number, total] = [stageTakes.indexOf(take) + 1, stageTakes.length];
+  const stage = stageName(take.stage);
+  if (total === 1) return hasWorld && card.takes.length === 1 && take.stage === "clip" ? "" : stage;
+  return total === card.takes.length
+    ? t("Take {number} of {total}", { number, total })
+    : t("{stage} {number} of {total}", { stage, number, total });
 }

@@ -1,4 +1,5 @@
 import { chooseFile } from "../dom.js";
+import { t } from "../i18n.js";
 import { repaintShot } from "./repaint.js";
 import { SOUND_SUFFIXES } from "./sound.js";
 import { drawShotAtStage } from "./stages.js";
@@ -8,12 +9,12 @@ const RARE_SUFFIXES = [".mkv", ".mov", ".avi", ".wmv", ".flv", ".mxf", ".psd"];
 const isInScript = (editor) => editor.isEditable && editor.selectedCard?.in_script;
 const hasStill = (editor) => isInScript(editor) && Boolean(editor.selectedCard.still);
 
-/** The tools that bring the selected shot to a stage. They have the form of the TURN_TOOLS. */
-export const STAGE_TOOLS = [
+/** The tools that bring the selected shot to a stage. They have the form of `turnTools`. */
+export const stageTools = () => [
   {
     icon: "upload",
-    caption: "Add",
-    label: "Add your own picture, clip or sound",
+    caption: t("Add"),
+    label: t("Add your own picture, clip or sound"),
     shortcut: "O",
     isEnabled: (editor) => Boolean(editor.selectedCard),
     run(editor) {
@@ -25,24 +26,24 @@ export const STAGE_TOOLS = [
   },
   {
     icon: "image",
-    caption: "Still",
-    label: "Draw this shot as a still",
+    caption: t("Still"),
+    label: t("Draw this shot as a still"),
     shortcut: "S",
     isEnabled: (editor) => isInScript(editor) && !editor.graph.hasDecoder,
     run: (editor) => drawShotAtStage(editor, "still"),
   },
   {
     icon: "palette",
-    caption: "Repaint",
-    label: "Repaint a part of the still",
+    caption: t("Repaint"),
+    label: t("Repaint a part of the still"),
     shortcut: "P",
     isEnabled: hasStill,
     run: repaintShot,
   },
   {
     icon: "video",
-    caption: "Animate",
-    label: "Animate the picked still",
+    caption: t("Animate"),
+    label: t("Animate the picked still"),
     shortcut: "A",
     isEnabled: hasStill,
     run: (editor) => drawShotAtStage(editor, "clip"),

@@ -1,23 +1,34 @@
 import { app } from "../../../scripts/app.js";
 import { showDialog } from "../dialog.js";
 import { element } from "../dom.js";
+import { t } from "../i18n.js";
 import { hasChangedStill, showsLoopTake, STAGES } from "./stage_takes.js";
 import { isPending } from "./editor.js";
 import { openTemplate } from "./templates.js";
 
-const STAGE_LABELS = { layout: "Layouts", still: "Stills", clip: "Clips" };
-// Each stage's templates, with what tells them apart.
-const TEMPLATES = {
-  layout: [["01 Board your shot list", "Needs no model."]],
-  still: [
-    ["04 Draw stills with your LoRAs", "SDXL or Illustrious, with your characters' LoRAs."],
-    ["05 Draw stills from your pictures", "FLUX.2 klein, with your characters' pictures."],
-  ],
-  clip: [
-    ["06 Animate your stills", "Wan 2.2 5B."],
-    ["07 Animate with speech and sound", "LTX 2.3."],
-  ],
-};
+const stageLabel = (stage) =>
+  ({ layout: t("Layouts"), still: t("Stills"), clip: t("Clips") })[stage];
+// Each stage's templates: the file's name, its label, and what tells it apart.
+const templatesOf = (stage) =>
+  ({
+    layout: [["01 Board your shot list"]],
+    still: [
+      [
+        "04 Draw stills with your LoRAs",
+        t("Draw stills with your LoRAs"),
+        t("Needs SDXL or Illustrious, and uses your characters' LoRAs."),
+      ],
+      [
+        "05 Draw stills from your pictures",
+        t("Draw stills from your pictures"),
+        t("Needs FLUX.2 klein, and uses your characters' pictures."),
+      ],
+    ],
+    clip: [
+      ["06 Animate your stills", t("Animate your stills"), t("Needs Wan 2.2 5B.")],
+      ["07 Animate with speech and sound", t("Animate with speech and sound"), t("Needs LTX 2.3.")],
+    ],
+  })[stage];
 
 /** Moves the story between the workflows that draw its layouts, its stills and its clips. */
 export class StageSwitch {
@@ -33,12 +44,12 @@ export class StageSwitch {
           onclick: () =>
             editor.runAction(() => editor.board.stage === stage || openStage(editor, stage)),
         },
-        STAGE_LABELS[stage],
+        stageLabel(stage),
       ),
     );
     this.root = element(
       "div",
-      { className: "animegamer-stages", role: "group", ariaLabel: "Stage" },
+      { className: "animegamer-stages", role: "group", ariaLabel: t("Stage") },
       ...this.#buttons,
     );
   }
@@ -58,7 +69,8 @@ export async function drawShotAtStage(editor, stage) {
   } = editor;
   const drawShot = () => {
     const index = editor.board.cards.findIndex((card) => card.key === key);
-    if (index < 0) throw new Error(editor.board.problem ?? "That shot is no longer in the script.");
+    if (index < 0)
+      throw new Error(editor.board.problem ?? t("That shot is no longer in the script."));
     editor.select(index);
     const card = editor.selectedCard;
     // Otherwise the run draws the shot's first take at this stage, or picks the one that it has.
@@ -101,9 +113,10 @@ async function isTabOfStory(tab, storyName) {
 }
 
 async function chooseTemplate(stage) {
-  let [[chosenName], ...others] = TEMPLATES[stage];
+  const templates = templatesOf(stage);
+  let [[chosenName], ...others] = templates;
   if (!others.length) return chosenName;
-  const createRadio = ([name, description]) =>
+  const createRadio = ([name, label, description]) =>
     element(
       "label",
       {},
@@ -113,17 +126,23 @@ async function chooseTemplate(stage) {
         checked: name === chosenName,
         onchange: () => (chosenName = name),
       }),
-      element("b", {}, name.replace(/^\d+ /, "")),
+      element("b", {}, label),
       element("small", {}, description),
     );
   const body = [
-    element("p", {}, "It opens in a new tab, with this story, its script and its sheets."),
+    element(
+      "p",
+      {},
+      t("The template opens in a new tab, with this story, its script and its sheets."),
+    ),
     element(
       "div",
-      { className: "animegamer-formats", role: "radiogroup", ariaLabel: "Template" },
-      ...TEMPLATES[stage].map(createRadio),
+      { className: "animegamer-formats", role: "radiogroup", ariaLabel: t("Template") },
+      ...templates.map(createRadio),
     ),
   ];
-  const buttons = [{ label: "Cancel" }, { label: "Open", value: true, primary: true }];
-  return (await showDialog(`Choose a template for ${stage}s`, body, buttons)) && chosenName;
+  const buttons = [{ label: t("Cancel") }, { label: t("Open"), value: true, primary: true }];
+  const title =
+    stage === "still" ? t("Choose a template for stills") : t("Choose a template for clips");
+  return (await showDialog(title, body, buttons)) && chosenName;
 }

@@ -1,12 +1,14 @@
 import { bulletList } from "../dialog.js";
-import { element, plural } from "../dom.js";
+import { element } from "../dom.js";
+import { plural, t } from "../i18n.js";
 import { callRoute } from "../server.js";
 import { isPending } from "./editor.js";
 import { startStory } from "./library.js";
 import { chooseShotList } from "./review.js";
 import { chooseScenario, startScenario } from "./scenarios.js";
 
-const OPENING_TURN_NOTE = "This turn comes before the script, so it is edited in its own nodes.";
+const openingTurnNote = () =>
+  t("This turn comes before the script, so edit it in the nodes that make it.");
 
 /** What stands in the way of playing, and what was ignored. */
 export class Notices {
@@ -45,9 +47,11 @@ export class Notices {
         bulletList(lines),
       );
     const remedyButton = graph.addsToStoryEnd
-      ? button("Edit the whole story", () => moveStoryIntoScript(editor))
-      : !graph.loopOpenNode && button("Start a story", () => startStory(editor));
-    const offlineText = "ComfyUI doesn't answer. The panel goes on by itself when it is back.";
+      ? button(t("Edit the whole story"), () => moveStoryIntoScript(editor))
+      : !graph.loopOpenNode && button(t("Start a story"), () => startStory(editor));
+    const offlineText = t(
+      "ComfyUI doesn't answer. The panel reconnects by itself when ComfyUI is back.",
+    );
     const notices = [
       editor.isOffline && notice(element("span", { role: "status" }, offlineText)),
       !storyContext &&
@@ -55,25 +59,31 @@ export class Notices {
           "div",
           { className: "animegamer-welcome" },
           element("i", { className: "pi pi-file-import", ariaHidden: "true" }),
-          element("b", {}, "Drop a shot list here"),
+          element("b", {}, t("Drop a shot list here")),
           element(
             "p",
             {},
-            "A spreadsheet, a screenplay or plain lines become a board, with no model.",
+            t(
+              "A spreadsheet, a screenplay or plain lines of text become a storyboard. You need no model.",
+            ),
           ),
           element(
             "button",
             { className: "animegamer-primary", onclick: () => chooseShotList(editor) },
-            "Choose a list",
+            t("Choose a list"),
           ),
-          element("p", {}, "Or type what happens, and the starter world plays it."),
-          button("Start a story", () => startStory(editor)),
-          element("p", {}, "Or play a short game that you can win and lose."),
+          element(
+            "p",
+            {},
+            t("Or type what happens, and a small built-in model, the starter world, draws it."),
+          ),
+          button(t("Start a story"), () => startStory(editor)),
+          element("p", {}, t("Or play a short game that you can win or lose.")),
           element(
             "div",
             { className: "animegamer-scenario-buttons" },
-            button("Play The Star Lantern", () => startScenario(editor)),
-            element("button", { onclick: () => chooseScenario(editor) }, "Open a scenario"),
+            button(t("Play The Star Lantern"), () => startScenario(editor)),
+            element("button", { onclick: () => chooseScenario(editor) }, t("Open a scenario")),
           ),
         ),
       storyContext &&
@@ -81,8 +91,8 @@ export class Notices {
         notice(element("span", {}, graph.readOnlyReason), remedyButton),
       board.problem && notice(element("span", { className: "animegamer-down" }, board.problem)),
       missingItems.length &&
-        collapsibleNotice("This workflow is missing something", missingItems, true),
-      board.remarks.length && collapsibleNotice("How the script was read", board.remarks, false),
+        collapsibleNotice(t("This workflow is missing something"), missingItems, true),
+      board.remarks.length && collapsibleNotice(t("How the script was read"), board.remarks, false),
     ];
     this.root.replaceChildren(...notices.filter(Boolean));
   }
@@ -110,15 +120,15 @@ async function moveStoryIntoScript(editor) {
 export class RunProgress {
   #editor;
   #statusText = element("span", { role: "status" });
-  #progressBar = element("progress", { max: 1, ariaLabel: "Progress" });
-  #cancelButton = element("button", { onclick: () => this.#editor.cancel() }, "Cancel");
+  #progressBar = element("progress", { max: 1, ariaLabel: t("Progress") });
+  #cancelButton = element("button", { onclick: () => this.#editor.cancel() }, t("Cancel"));
   #renderButton = element(
     "button",
     {
       className: "animegamer-primary",
       onclick: () => this.#editor.runAction(() => this.#editor.queueRender()),
     },
-    "Render",
+    t("Render"),
   );
   #progressRow = element(
     "div",
@@ -146,29 +156,31 @@ export class RunProgress {
     this.#noteLine.textContent =
       stopReason && !runProgress
         ? `${stopReason} ${keptShotsText(scriptCards.length, pendingCount)}`
-        : note || (isEditable && selectedCard && !selectedCard.in_script ? OPENING_TURN_NOTE : "");
+        : note || (isEditable && selectedCard && !selectedCard.in_script ? openingTurnNote() : "");
     this.#progressRow.hidden = !runProgress && !hasUnsavedShots;
     this.#progressBar.hidden = this.#cancelButton.hidden = !runProgress;
     this.#renderButton.hidden = Boolean(runProgress);
     if (runProgress?.shotNumber) {
       const turnNumber = firstScriptCardIndex + runProgress.shotNumber;
       const turnCount = firstScriptCardIndex + runProgress.shotCount;
-      this.#statusText.textContent = `Drawing turn ${turnNumber}${runProgress.isAlone ? "" : ` of ${turnCount}`}`;
+      this.#statusText.textContent = runProgress.isAlone
+        ? t("Drawing turn {number}", { number: turnNumber })
+        : t("Drawing turn {number} of {total}", { number: turnNumber, total: turnCount });
       this.#progressBar.value = runProgress.fraction;
     } else if (runProgress) {
-      this.#statusText.textContent = "Waiting for ComfyUI";
+      this.#statusText.textContent = t("Waiting for ComfyUI");
       this.#progressBar.removeAttribute("value");
     } else {
       this.#statusText.textContent = pendingCount
-        ? `${plural(pendingCount, "shot")} to draw`
-        : "Drawn shots to put in their places";
+        ? plural(pendingCount, "{count} shot to draw", "{count} shots to draw")
+        : t("Press Render to bring the story up to date. No shot needs drawing.");
     }
   }
 }
 
 function keptShotsText(shotCount, pendingCount) {
   const keptCount = shotCount - pendingCount;
-  if (!keptCount) return "No shot was finished, and the script is kept.";
-  if (!pendingCount) return "Every shot keeps the takes that it had.";
-  return `${plural(keptCount, "finished shot")} ${keptCount > 1 ? "are" : "is"} kept.`;
+  if (!keptCount) return t("No shot was finished, and the script is kept.");
+  if (!pendingCount) return t("Every shot keeps the takes that it had.");
+  return plural(keptCount, "{count} finished shot is kept.", "{count} finished shots are kept.");
 }

@@ -1,4 +1,5 @@
 import { element } from "../dom.js";
+import { commaList, t } from "../i18n.js";
 import { stillUrl } from "../server.js";
 import { otherBranches } from "./branches.js";
 import { isContinuation, isPending } from "./editor.js";
@@ -18,6 +19,11 @@ import { moveShot } from "./tools.js";
 const CARD_PITCH_PX = 102; // from one card to the next
 const OFFSCREEN_CARD_COUNT = 3;
 
+const hasStageLabel = (stage) =>
+  ({ layout: t("has a layout"), still: t("has a still"), clip: t("has a clip") })[stage];
+/** Several takes of one stage are each labelled as a take, which doesn't name that stage. */
+const hasOnlyRetakes = ({ takes }) => takes.length > 1 && takes[0].stage === takes.at(-1).stage;
+
 /** The filmstrip. Only the cards in sight exist, so a thousand turns cost no more than ten. */
 export class TurnStrip {
   #editor;
@@ -30,7 +36,7 @@ export class TurnStrip {
     {
       className: "animegamer-strip",
       role: "listbox",
-      ariaLabel: "Turns",
+      ariaLabel: t("Turns"),
       ariaOrientation: "horizontal",
       tabIndex: 0,
     },
@@ -109,25 +115,32 @@ export class TurnStrip {
     const editor = this.#editor;
     const take = pickedTakeOf(card);
     const marks = [
-      isContinuation(card) && ["link", "continues"],
-      card.locked && ["lock", "locked"],
-      card.stale && showsLoopTake(card) && ["history", "stale"],
-      hasChangedStill(card) && ["history", "its still has changed"],
-      take?.reworded && !showsLoopTake(card) && ["history", "drawn for other words"],
-      take?.source === "brought" && ["upload", "your own take"],
-      (card.reply ?? card).cells.dialogue && ["comment", "with dialogue"],
-      isPending(card) && ["hourglass", card.turn?.takes.length ? "out of date" : "not drawn yet"],
-      this.#hasBranchAfter(index) && ["share-alt", "where a branch parts"],
+      isContinuation(card) && ["link", t("continues the shot before")],
+      card.locked && ["lock", t("locked")],
+      card.stale && showsLoopTake(card) && ["history", t("stale")],
+      hasChangedStill(card) && ["history", t("its still has changed")],
+      take?.reworded && !showsLoopTake(card) && ["history", t("drawn for other words")],
+      take?.source === "brought" && ["upload", t("your own take")],
+      (card.reply ?? card).cells.dialogue && ["comment", t("with dialogue")],
+      isPending(card) && [
+        "hourglass",
+        card.turn?.takes.length ? t("out of date") : t("not drawn yet"),
+      ],
+      this.#hasBranchAfter(index) && ["share-alt", t("where another branch begins")],
     ].filter(Boolean);
     const markLabels = marks.map(([, markLabel]) => markLabel);
     const takeLabel = pickLabel(card, editor.graph.hasDecoder);
     if (takeLabel) markLabels.push(takeLabel.toLowerCase());
     const furthestStage = card.takes.at(-1)?.stage;
-    if (take && !takeLabel.toLowerCase().startsWith(furthestStage) && !editor.graph.hasDecoder)
-      markLabels.push(`has a ${furthestStage}`);
+    const namesFurthestStage = take?.stage === furthestStage && !hasOnlyRetakes(card);
+    if (take && !namesFurthestStage && !editor.graph.hasDecoder)
+      markLabels.push(hasStageLabel(furthestStage));
     const stageBar = (stage) =>
       element("u", { className: takesOfStage(card, stage).length ? "animegamer-lit" : "" });
-    const label = [`Shot ${card.label}: ${card.summary}`, ...markLabels].join(", ");
+    const label = commaList([
+      t("Shot {shot}: {summary}", { shot: card.label, summary: card.summary }),
+      ...markLabels,
+    ]);
     const option = element(
       "div",
       {

@@ -2,10 +2,10 @@ import { app } from "../../../scripts/app.js";
 import { showDialog } from "../dialog.js";
 import { element } from "../dom.js";
 import { textAndFileOf, WorkflowGraph } from "../graph.js";
+import { t } from "../i18n.js";
 
 // A stage's button carries the script and the sheets from tab to tab, but ComfyUI's tab bar doesn't.
 // So a tab may have edits that the others lack, and those must not be overwritten unasked.
-const PART_NAMES = { script: "script", sheets: "cast" };
 
 const storageKey = () => `AnimeGamer.carried.${app.extensionManager.workflow.activeWorkflow.path}`;
 
@@ -29,14 +29,32 @@ export async function partsToReceive(offeredParts) {
 }
 
 function askToReplace(parts) {
-  const names = parts.map((part) => PART_NAMES[part]).join(" and ");
-  const question = `You changed the ${names} in the tab that you are leaving, and in the one that you are going to.`;
+  const [title, question] = {
+    script: [
+      t("Choose which script to use"),
+      t(
+        "You changed the script in the tab that you are leaving, and in the one that you are going to.",
+      ),
+    ],
+    sheets: [
+      t("Choose which cast to use"),
+      t(
+        "You changed the cast in the tab that you are leaving, and in the one that you are going to.",
+      ),
+    ],
+    both: [
+      t("Choose which script and cast to use"),
+      t(
+        "You changed the script and cast in the tab that you are leaving, and in the one that you are going to.",
+      ),
+    ],
+  }[parts.length > 1 ? "both" : parts[0]];
   return showDialog(
-    `Choose which ${names} to use`,
+    title,
     [element("p", {}, question)],
     [
-      { label: "The one I'm leaving", value: true },
-      { label: "The one I'm going to", primary: true },
+      { label: t("The one I'm leaving"), value: true },
+      { label: t("The one I'm going to"), primary: true },
     ],
   );
 }

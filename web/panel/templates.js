@@ -2,6 +2,7 @@ import { api } from "../../../scripts/api.js";
 import { app } from "../../../scripts/app.js";
 import { lastCardEditIdOf, setLastCardEditId } from "../card_edits.js";
 import { textAndFileOf, WorkflowGraph } from "../graph.js";
+import { t } from "../i18n.js";
 import { openWithoutAsking } from "../joining.js";
 import { drawWhenShown } from "./auto_draw.js";
 import { callCastRoute } from "./cast_edits.js";
@@ -22,8 +23,16 @@ export async function openTemplate(template, carry = {}) {
     script = textAndFileOf(oldGraph.scriptNode),
     sheets,
   } = carry;
-  if (!storyName) throw new Error("This workflow has no named story to carry on with.");
-  if (!script) throw new Error("Another node writes this script, so it can't be carried over.");
+  if (!storyName)
+    throw new Error(
+      t(
+        "This workflow has no Story node with a name typed in it, so there is no story to carry over.",
+      ),
+    );
+  if (!script)
+    throw new Error(
+      t("Another node writes this script, so it can't be carried over to another workflow."),
+    );
   const lastEditId = storyName === oldGraph.storyContext?.story ? lastCardEditIdOf(oldGraph) : "";
   const carried = sheets ?? (await callCastRoute("carry-sheets"));
   const hasSheets = Boolean(oldGraph.sheetsNode || carried.text);
@@ -54,7 +63,11 @@ export async function fetchTemplate(templateName) {
   const packFolder = new URL(import.meta.url).pathname.split("/").at(-3);
   const response = await api.fetchApi(`/workflow_templates/${packFolder}/${templateName}.json`);
   if (!response.ok)
-    throw new Error(`The template “${templateName}” is missing. Install the pack again.`);
+    throw new Error(
+      t("The template “{name}” is missing. Install ComfyUI-AnimeGamer again.", {
+        name: templateName,
+      }),
+    );
   return response.json();
 }
 
@@ -63,7 +76,7 @@ export function openTab(workflow, storyName, rewriteScript) {
   return openWithoutAsking(async () => {
     await app.loadGraphData({ ...workflow, id: undefined }, true, true, unusedTabName(storyName));
     const graph = new WorkflowGraph();
-    if (!graph.storyNode) throw new Error("That story's workflow has no Story node.");
+    if (!graph.storyNode) throw new Error(t("That story's workflow has no Story node."));
     graph.setWidgets(graph.storyNode, {
       name: storyName,
       ...(rewriteScript && { from: "start", picks: "" }),

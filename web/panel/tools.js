@@ -1,3 +1,4 @@
+import { t } from "../i18n.js";
 import { isContinuation, isPending } from "./editor.js";
 
 const selectedShotIndex = (editor) => editor.selectedIndex - editor.firstScriptCardIndex;
@@ -58,23 +59,28 @@ async function branchFromHere(editor) {
   await editor.editScript((entries) => entries.splice(selectedShotIndex(editor) + 1), {
     draw: false,
   });
-  editor.addMessages({ note: "Type what happens next. The old branch is kept." });
+  editor.addMessages({ note: t("Type what happens next. The old branch is kept.") });
 }
 
-/** The tools for the selected turn. A tool's `commandMode` is what it sets the command box to. */
-export const TURN_TOOLS = [
+/**
+ * The tools for the selected turn. A tool's `commandMode` is what it sets the command box to, and
+ * its `hint` is the tooltip, where the label alone would leave a newcomer guessing.
+ */
+export const turnTools = () => [
   {
     icon: "refresh",
-    caption: "Retake",
-    label: "Retake",
+    caption: t("Retake"),
+    label: t("Retake"),
+    hint: t("Draw another take of this shot. Its earlier takes are kept."),
     shortcut: "R",
     isEnabled: hasTake,
     run: (editor) => editor.drawAgain("retake"),
   },
   {
     icon: "star",
-    caption: "Final",
-    label: "Render at final quality",
+    caption: t("Final"),
+    label: t("Render at final quality"),
+    hint: t("Draw the picked take again at the best quality, which is slower."),
     shortcut: "F",
     isEnabled: (editor) =>
       hasTake(editor) && editor.graph.hasDecoder && pickedTake(editor).quality !== "reference",
@@ -82,8 +88,9 @@ export const TURN_TOOLS = [
   },
   {
     icon: "lock",
-    caption: "Lock",
-    label: "Lock",
+    caption: t("Lock"),
+    label: t("Lock"),
+    hint: t("Lock this shot, so that it keeps its take when other shots or settings change."),
     shortcut: "L",
     isEnabled: (editor) => isInScript(editor) && editor.selectedCard.can_lock,
     isPressed: (editor) => editor.selectedCard?.locked,
@@ -91,8 +98,9 @@ export const TURN_TOOLS = [
   },
   {
     icon: "link",
-    caption: "Go on",
-    label: "Continue the shot before",
+    caption: t("Go on"),
+    label: t("Continue the shot before"),
+    hint: t("Make this shot continue from the one before it, with no cut."),
     shortcut: "C",
     isEnabled: (editor) => isInScript(editor) && editor.selectedIndex > 0,
     isPressed: (editor) => isContinuation(editor.selectedCard),
@@ -100,32 +108,34 @@ export const TURN_TOOLS = [
   },
   {
     icon: "pencil",
-    caption: "Edit",
-    label: "Edit",
+    caption: t("Edit"),
+    label: t("Edit"),
+    hint: t("Edit what happens in this shot."),
     shortcut: "E",
     isEnabled: isInScript,
     commandMode: "edit",
   },
   {
     icon: "plus",
-    caption: "Insert",
-    label: "Insert before",
+    caption: t("Insert"),
+    label: t("Insert before"),
+    hint: t("Insert a new shot before this one."),
     shortcut: "I",
     isEnabled: isInScript,
     commandMode: "insert",
   },
   {
     icon: "arrow-left",
-    caption: "Earlier",
-    label: "Move earlier",
+    caption: t("Earlier"),
+    label: t("Move earlier"),
     shortcut: "[",
     isEnabled: (editor) => isInScript(editor) && selectedShotIndex(editor) > 0,
     run: (editor) => moveShot(editor, selectedShotIndex(editor), selectedShotIndex(editor) - 1),
   },
   {
     icon: "arrow-right",
-    caption: "Later",
-    label: "Move later",
+    caption: t("Later"),
+    label: t("Move later"),
     shortcut: "]",
     isEnabled: (editor) =>
       isInScript(editor) && selectedShotIndex(editor) < editor.scriptCards.length - 1,
@@ -133,8 +143,9 @@ export const TURN_TOOLS = [
   },
   {
     icon: "share-alt",
-    caption: "Branch",
-    label: "Branch from here",
+    caption: t("Branch"),
+    label: t("Branch from here"),
+    hint: t("Let the story go another way after this shot. The later shots are kept as a branch."),
     shortcut: "B",
     isEnabled: (editor) =>
       isDrawn(editor) && selectedShotIndex(editor) < editor.scriptCards.length - 1,
@@ -143,8 +154,8 @@ export const TURN_TOOLS = [
   },
   {
     icon: "trash",
-    caption: "Delete",
-    label: "Delete from the script",
+    caption: t("Delete"),
+    label: t("Delete from the script"),
     shortcut: "Delete",
     isEnabled: isInScript,
     run: (editor) => editor.editScript((entries) => entries.splice(selectedShotIndex(editor), 1)),

@@ -1,13 +1,15 @@
 import { element, iconButton } from "../dom.js";
+import { commaList, t } from "../i18n.js";
 import { stillUrl } from "../server.js";
+import { takeDetail } from "../server_text.js";
 import { isPending } from "./editor.js";
 import { CardFields } from "./fields.js";
 import { hasChangedStill, showsLoopTake, takeName } from "./stage_takes.js";
-import { STAGE_TOOLS } from "./stage_tools.js";
+import { stageTools } from "./stage_tools.js";
 import { drawShotAtStage } from "./stages.js";
 import { CardPrompts } from "./prompt.js";
 import { SoundNotice } from "./sound.js";
-import { redrawStaleShot, TURN_TOOLS } from "./tools.js";
+import { redrawStaleShot, turnTools } from "./tools.js";
 
 /** The selected turn's tools, takes and words. */
 export class TurnEditor {
@@ -18,55 +20,65 @@ export class TurnEditor {
   #soundNotice;
   #renderedPick = "";
   #renderedTakesJson = "";
-  #takeList = element("div", { className: "animegamer-takes", role: "group", ariaLabel: "Takes" });
+  #takeList = element("div", {
+    className: "animegamer-takes",
+    role: "group",
+    ariaLabel: t("Takes"),
+  });
   #remarkLine = element("p", { className: "animegamer-hint" });
   #staleNotice = element(
     "p",
     { className: "animegamer-notice" },
-    element("span", {}, "Stale: something that this take was drawn from has changed."),
+    element("span", {}, t("Stale: something that this take was drawn from has changed.")),
     element(
       "button",
       { onclick: () => this.#editor.runAction(() => redrawStaleShot(this.#editor)) },
-      "Play it again",
+      t("Play it again"),
     ),
   );
   #changedStillNotice = element(
     "p",
     { className: "animegamer-notice" },
-    element("span", {}, "The still has changed since this shot's clip was drawn."),
+    element("span", {}, t("The still has changed since this shot's clip was drawn.")),
     element(
       "button",
       { onclick: () => this.#editor.runAction(() => drawShotAtStage(this.#editor, "clip")) },
-      "Animate again",
+      t("Animate again"),
     ),
   );
 
-  /** `useTool` carries out one of the STAGE_TOOLS or the TURN_TOOLS. */
+  /** `useTool` carries out one of the `stageTools` or the `turnTools`. */
   constructor(editor, useTool) {
     this.#editor = editor;
-    this.#toolButtons = [...STAGE_TOOLS, ...TURN_TOOLS].map((tool) => [
-      tool,
-      iconButton(tool.icon, tool.label, () => useTool(tool), tool.shortcut),
-    ]);
+    const createButton = (tool) => {
+      const button = iconButton(tool.icon, tool.label, () => useTool(tool), tool.shortcut);
+      if (tool.hint) button.title = `${tool.hint} (${tool.shortcut})`;
+      button.append(tool.caption);
+      return button;
+    };
+    this.#toolButtons = [...stageTools(), ...turnTools()].map((tool) => [tool, createButton(tool)]);
     this.#fields = new CardFields(editor);
     this.#prompts = new CardPrompts(editor);
     this.#soundNotice = new SoundNotice(editor);
     new ResizeObserver(() => this.#scrollToPickedTake()).observe(this.#takeList);
-    this.#toolButtons.forEach(([tool, button]) => button.append(tool.caption));
     const buttons = this.#toolButtons.map(([, button]) => button);
     this.root = element(
       "section",
-      { className: "animegamer-turn", ariaLabel: "This turn" },
+      { className: "animegamer-turn", ariaLabel: t("This turn") },
       this.#takeList,
       element(
         "div",
-        { className: "animegamer-stage-tools", role: "toolbar", ariaLabel: "This shot's stages" },
-        ...buttons.slice(0, STAGE_TOOLS.length),
+        {
+          className: "animegamer-stage-tools",
+          role: "toolbar",
+          ariaLabel: t("This shot's stages"),
+        },
+        ...buttons.slice(0, stageTools().length),
       ),
       element(
         "div",
-        { className: "animegamer-tools", role: "toolbar", ariaLabel: "This turn" },
-        ...buttons.slice(STAGE_TOOLS.length),
+        { className: "animegamer-tools", role: "toolbar", ariaLabel: t("This turn") },
+        ...buttons.slice(stageTools().length),
       ),
       this.#staleNotice,
       this.#changedStillNotice,
@@ -127,21 +139,18 @@ export class TurnEditor {
 
   #createTakeButton({ file, seed, quality, approximations, source, still_changed }, index, name) {
     const editor = this.#editor;
-    const title = [
+    const details = [
       name,
-      source !== "drawn" && source,
-      still_changed && "its still has changed",
-      quality,
-      ...approximations,
-      seed !== null && `seed ${seed}`,
-    ]
-      .filter(Boolean)
-      .join(", ");
+      { brought: t("your own take"), repainted: t("repainted") }[source],
+      still_changed && t("its still has changed"),
+      ...[quality, ...approximations].map(takeDetail),
+      seed !== null && t("seed {seed}", { seed }),
+    ];
     return element(
       "button",
       {
         ariaLabel: name,
-        title,
+        title: commaList(details.filter(Boolean)),
         onclick: () => editor.runAction(() => editor.pickTake(index)),
       },
       element("img", { src: stillUrl(editor.storyContext.story, file), alt: "", loading: "lazy" }),

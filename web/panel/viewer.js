@@ -1,4 +1,5 @@
 import { element } from "../dom.js";
+import { t } from "../i18n.js";
 import { clipUrl, isStill } from "../server.js";
 import { ViewerSound } from "./sound.js";
 import { pickedTakeOf, showsDamagedTake, showsPendingTake } from "./stage_takes.js";
@@ -40,10 +41,10 @@ export class TurnViewer {
     acceptDroppedTakes(editor, this.root, () => editor.selectedCard);
     this.#video.onerror = this.#still.onerror = () =>
       (this.#placeholder.textContent = editor.isOffline
-        ? "This take will show when ComfyUI is back."
+        ? t("This take will show when ComfyUI is back.")
         : pickedTakeOf(editor.selectedCard)?.source === "drawn"
-          ? "This take's file is lost. Press Run to draw it again."
-          : "This take's file is lost. Add it again, or pick another take.");
+          ? t("This take's file is lost. Press Run to draw it again.")
+          : t("This take's file is lost. Add it again, or pick another take."));
   }
 
   render() {
@@ -94,9 +95,9 @@ export class TurnViewer {
 }
 
 function placeholderText(card, take) {
-  if (!card) return "Every story starts with a line.";
+  if (!card) return t("This story has no shots yet. Type the first one in the box below.");
   if (showsDamagedTake(card))
-    return "This take's file is missing or damaged. Press Render to draw it again.";
-  if (showsPendingTake(card)) return take ? "Out of date" : "Not drawn yet";
-  return take ? "" : "This turn has no clip.";
+    return t("This take's file is missing or damaged. Press Render to draw it again.");
+  if (showsPendingTake(card)) return take ? t("Out of date") : t("Not drawn yet");
+  return take ? "" : t("This turn has no clip.");
 }
