@@ -30,8 +30,8 @@ def require_portable_path(path: Path) -> None:
         if new_path.name not in ("", "..") and not is_portable_name(new_path.name):
             raise AnimeGamerError(
                 f"Windows can't have a file or folder named {quoted(new_path.name)}. Choose a name "
-                "without \\ : * ? \" < > |, that ends in no dot or space, and is no device's name, "
-                "such as CON or NUL."
+                "that has none of \\ : * ? \" < > |, doesn't end in a dot or a space, and is not "
+                "one that Windows reserves, such as CON or NUL."
             )
 
 

@@ -151,8 +151,8 @@ def parse_versioned(
     stored_version = data.get("format")
     if isinstance(stored_version, int) and stored_version > newest_version:
         raise AnimeGamerError(
-            f"{path} has format {stored_version}, and this version reads up to format "
-            f"{newest_version}. Update ComfyUI-AnimeGamer."
+            f"{path} was saved by a newer version of this pack: it has format {stored_version}, "
+            f"and this version reads up to format {newest_version}. Update ComfyUI-AnimeGamer."
         )
     return parse_record(data, record_type, path, fix)
 

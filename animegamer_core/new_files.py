@@ -70,7 +70,9 @@ def earlier_file_kept(path: Path) -> Iterator[list[str]]:
     with reserved_path(candidates) as kept_path:
         copy_file(path, kept_path)
         try:
-            yield [f"The file that had this name is now {kept_path.name}."]
+            yield [
+                f"A file with this name was there already, and has been kept as {kept_path.name}."
+            ]
         except BaseException:
             if _is_copy(path, kept_path):
                 kept_path.unlink()

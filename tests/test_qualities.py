@@ -82,7 +82,7 @@ def test_play_notes_the_overrides_in_the_take(command, tmp_path):
     assert not command(*options, "999,500")["turns"][0]["reused"]
     assert "fall from 999" in command(*options, "399,999")
     assert "not a count" in command(*options, "4")
-    assert "reference's own timesteps" in command(*options, "999", "--final", 1)
+    assert "reference quality's own timesteps" in command(*options, "999", "--final", 1)
     assert Story.open(tmp_path, "latest").last_turn().take.quality == "custom"
 
 

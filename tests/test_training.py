@@ -61,7 +61,7 @@ def test_mistakes_are_named(dataset, command, tmp_path):
     assert "is not empty" in command(
         "train", "world", dataset, "--out", dataset, "--work", tmp_path / "k"
     )
-    assert "no phase 'paint'" in command(
+    assert "no training phase 'paint'" in command(
         "train", "world", dataset, "--out", tmp_path / "w", "--phase", "paint"
     )
     (tmp_path / "recipe.json").write_text('{"phases": {"codec": {"step": 1}}}')

@@ -27,11 +27,11 @@ from .report import Report
 _PERCENT_FORMAT = ".1%"
 _ROW_FORMATS = {
     "steps": ("Steps", "d"),
-    "forwards": ("Denoiser forwards", "d"),
-    "seconds": ("Seconds a clip", ".2f"),
+    "forwards": ("Denoiser passes", "d"),
+    "seconds": ("Seconds for a clip", ".2f"),
     "psnr": ("PSNR to reference, dB", ".1f"),
-    "nearer_own_final": ("Nearer its own final", _PERCENT_FORMAT),
-    "seed_difference": ("Differs between seeds", _PERCENT_FORMAT),
+    "nearer_own_final": ("Closer to its own seed's reference", _PERCENT_FORMAT),
+    "seed_difference": ("Pixels that differ between seeds", _PERCENT_FORMAT),
 }
 
 
@@ -62,7 +62,8 @@ def compare(world: World, options: Namespace, settings: PlaySettings, runtime: R
         {"turns": turn_count, "qualities": summaries, "picture": str(picture_path)},
         [
             *_comparison_lines(summaries),
-            f"Two takes of {turn_count} turns. Side by side: {picture_path}",
+            f"Each quality drew two takes of {turn_count} turns. They are side by side in "
+            f"{picture_path}",
             *file_remarks,
         ],
     )

@@ -43,6 +43,7 @@ def run(options: Namespace) -> Report:
         },
         [
             *record.summary(),
-            f"Look at {out_dir / CONTACT_SHEET_FILE}, and correct {out_dir / TABLE_FILE}.",
+            f"Check the clips and their labels in {out_dir / CONTACT_SHEET_FILE}, and correct any "
+            f"wrong label in {out_dir / TABLE_FILE}.",
         ],
     )

@@ -56,14 +56,15 @@ def run(options: Namespace) -> Report:
     lines = [f"The world is in {out_dir}."]
     if import_result.ignored_keys:
         lines.append(
-            f"{len(import_result.ignored_keys)} unknown tensors were left out, such as "
-            f"{import_result.ignored_keys[0]}."
+            f"The files hold {len(import_result.ignored_keys)} unknown tensors, such as "
+            f"{import_result.ignored_keys[0]}, which were left out of the world."
         )
     if missing_titles := [
         component.title for component in importer.missing_encoders(import_result.world)
     ]:
         lines.append(
-            f"Only Encode Shot needs {', '.join(missing_titles)}. To add them, add --encoders."
+            f"The world was made without {', '.join(missing_titles)}, which only the Encode Shot "
+            "node needs. To add them, run this command again with --encoders."
         )
     if byte_count := sum(file.size for file in fetcher.downloaded):
         if options.delete_source or _user_agrees(

@@ -36,7 +36,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"animegamer: {error}", file=sys.stderr)
         return _EXIT_USER_MISTAKE
     except KeyboardInterrupt:
-        print("animegamer: stopped. Run the same command to go on.", file=sys.stderr)
+        print(
+            "animegamer: stopped. Run the same command again to go on from where it stopped.",
+            file=sys.stderr,
+        )
         return _EXIT_INTERRUPTED
     print(json.dumps(report.data) if options.json else "\n".join(report.lines))
     return report.status

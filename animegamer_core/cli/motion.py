@@ -57,5 +57,5 @@ def run(options: Namespace) -> Report:
             "remarks": remarks,
             "credit": motion.credit,
         },
-        [f"{path}: {motion.seconds:g} s.", *remarks, motion.credit],
+        [f"Saved a motion of {motion.seconds:g} seconds in {path}.", *remarks, motion.credit],
     )

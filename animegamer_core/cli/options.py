@@ -49,7 +49,10 @@ def script_or_example(options: Namespace, world: World) -> ShotList:
     if options.script:
         return read_list(options.script)
     if not world.spec.examples:
-        raise AnimeGamerError(f"The world {quoted(world.spec.name)} has no example. Give a script.")
+        raise AnimeGamerError(
+            f"The world {quoted(world.spec.name)} has no example script to play. Name a shot list, "
+            "as in 'animegamer play shots.csv'."
+        )
     return parse_list("\n".join(world.spec.examples))
 
 

@@ -42,8 +42,9 @@ from .sheets_option import open_sheets
 def run(options: Namespace) -> Report:
     if options.sheets and not (options.director or options.scenario):
         raise AnimeGamerError(
-            "A world draws its own cast, and reads no --sheets. Add --layouts to draw a board from "
-            "the sheets, or --director for their personalities, or leave --sheets out."
+            "--sheets has no effect here, because a world draws only its own cast. Add --layouts "
+            "to draw a board from the sheets, add --director to use their personalities, or leave "
+            "--sheets out."
         )
     sheets_file = open_sheets(options)
     world = open_world_with_loras(options)

@@ -87,7 +87,10 @@ def _describe_changes(story: Story, script: Script) -> list[str]:
     try:
         return list(map(str, changes_to_story(story, assign_shot_ids(story, script))))
     except AnimeGamerError:  # playing from the start repairs an unreadable turn
-        return ["A saved turn can't be read, so the script's changes are not listed."]
+        return [
+            "A saved turn of this story can't be read, so what the script changes can't be listed. "
+            "Playing the script from the start repairs the turn."
+        ]
 
 
 def _turn_json(story: Story, played_turn: PlayedTurn, facts: Facts) -> dict[str, object]:

@@ -66,7 +66,8 @@ def run(options: Namespace) -> Report:
         {"sampler": str(options.out.absolute()), "rewards": mean_rewards, **summary},
         [
             *file_remarks,
-            f"The sampler is in {options.out}. Mean and spread over {len(seeds)} seeds:",
+            f"The sampler is in {options.out}. These are its scores, as the mean and spread over "
+            f"{len(seeds)} seeds:",
             *lines,
         ],
     )

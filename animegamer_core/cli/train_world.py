@@ -18,7 +18,14 @@ def run(options: Namespace) -> Report:
         options.mixed_precision,
         options.save_every,
     )
-    outcome = f"The world is in {out_dir}." if world else "Those phases are done."
+    outcome = (
+        f"The world is in {out_dir}."
+        if world
+        else (
+            "The phases that you named are trained. Run the command without --phase to finish the "
+            "world."
+        )
+    )
     return Report(
         {"world": str(out_dir) if world else None, "work": str(work_dir)},
         [outcome, f"Checkpoints are in {work_dir}."],

@@ -144,8 +144,15 @@ class CausalLanguageModel:
         log_probs = output.logits[0, -position_count:].float().log_softmax(1).cpu()
         new_cache = {name: value for name, value in output.items() if isinstance(value, Cache)}
         if not new_cache or log_probs.isnan().any():
-            fault = "gave NaN" if new_cache else "can't go on from what it has read"
-            raise AnimeGamerError(f"{quoted(self.source)} {fault}. Choose another director.")
+            fault = (
+                "gave invalid numbers (NaN)"
+                if new_cache
+                else "is a kind of model that can't go on from what it has read"
+            )
+            raise AnimeGamerError(
+                f"The director {quoted(self.source)} {fault}. Choose another language model as the "
+                "director."
+            )
         return log_probs, new_cache
 
     def tokenize(self, text: str) -> list[int]:

@@ -83,7 +83,10 @@ class Chat:
         def choose_token(token_ids: Tensor, logits: Tensor) -> Tensor:
             if logits.isnan().any():
                 source = quoted(self._model.source)
-                raise AnimeGamerError(f"{source} gave NaN. Choose another director.")
+                raise AnimeGamerError(
+                    f"The director {source} gave invalid numbers (NaN). Choose another language "
+                    "model as the director."
+                )
             new_ids = token_ids[0, len(prompt_ids) :].tolist()
             said_ids = torch.tensor([earlier_ids + new_ids], dtype=torch.long)
             scores: Tensor = repetition_limits(said_ids, logits.float().cpu())

@@ -26,7 +26,8 @@ class ExternalAnswer:
         """The text may repeat the prompt, think aloud, and have fences and stray commas."""
         if len(text) > MAX_ANSWER_LENGTH:
             raise AnimeGamerError(
-                f"The reply is over {MAX_ANSWER_LENGTH:,} characters. Ask for a shorter one."
+                f"The language model's reply is over {MAX_ANSWER_LENGTH:,} characters. Lower the "
+                "number of tokens that it may write."
             )
         body = text.rpartition("</think>")[2].rpartition(LAST_LINE)[2].strip()
         if not body or body.startswith("<think>"):  # A thought may hold a draft of the answer.
@@ -37,8 +38,8 @@ class ExternalAnswer:
         answer = cls(_first_object(body), body.count("{") > body.count("}"))
         if not answer.part("action"):
             raise AnimeGamerError(
-                f"The reply names no action: {quoted(body)}. Send the model the text from "
-                f"Director Prompt. {MORE_TOKENS}"
+                f"The language model's reply names no action: {quoted(body)}. Check that the model "
+                f"is given the text from the Director Prompt node. {MORE_TOKENS}"
             )
         return answer
 
@@ -60,8 +61,8 @@ class ExternalAnswer:
         if self.is_cut_off and key == next(reversed(self.values)):
             return default
         raise AnimeGamerError(
-            f"The reply's {key} is {quoted(str(value))}, not a number. Run it again with another "
-            "seed, or use a larger model."
+            f"The language model gave {quoted(str(value))} for {key}, which is not a number. Run "
+            "it again with another seed, or use a larger model."
         )
 
     def speeches(self) -> list[Speech]:

@@ -115,9 +115,15 @@ def _checked_facts(
         and not (change.kind == "place" and change.character in scene.turn.names)
     ]
     accepted, refusals = checked_changes(proposals, scene.memory.facts, context)
-    remarks = [f"A fact from the model was not kept. {refusal}" for refusal in refusals[:1]]
+    remarks = [
+        f"The language model stated a fact that the story did not keep. {refusal}"
+        for refusal in refusals[:1]
+    ]
     if unread_lines := [line for line, changes in changes_by_line.items() if changes is None]:
-        remarks.append(f"The story can't keep {listed(map(quoted, unread_lines), 3)} as a fact.")
+        remarks.append(
+            f"The language model wrote {listed(map(quoted, unread_lines), 3)}, which the story "
+            "can't read as a fact, so it was left out."
+        )
     return list(accepted), remarks
 
 

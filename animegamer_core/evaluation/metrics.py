@@ -79,8 +79,8 @@ class FrameFeatureExtractor:
             self._model = load_pretrained(AutoModel, FEATURE_MODEL_REPO, **weight_options())
         except OSError as error:
             raise AnimeGamerError(
-                f"Can't download {FEATURE_MODEL_REPO} ({first_line(error)[:100]}). Check the "
-                "connection."
+                f"Can't download {FEATURE_MODEL_REPO}, the model that scores the clips "
+                f"({first_line(error)[:100]}). Check your internet connection, and run again."
             ) from error
 
     @torch.inference_mode()

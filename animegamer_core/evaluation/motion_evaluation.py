@@ -40,8 +40,9 @@ class MotionEvaluation:
         metadata = generator.model.metadata
         if not library.held_out or library.held_out != metadata.held_out:
             raise AnimeGamerError(
-                "Grading needs the clips that the model was trained on, with at least four styles "
-                "of four actions, so that some pairs were held out. Give that folder."
+                "Grading needs the folder of BVH files that the motion model was trained on. That "
+                "folder must have at least four styles of four actions, so that some pairs of them "
+                "were held out of training. Give that folder."
             )
         self._generator, self._library = generator, library
         self._window_frame_count = metadata.size.frames

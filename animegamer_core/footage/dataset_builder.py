@@ -94,7 +94,7 @@ def make_dataset(
         try:
             labels_by_file.append((label_file, builder.read_labels(label_file)))
         except AnimeGamerError as error:  # The file may be a caption for another trainer.
-            builder.remarks.append(f"Not used: {error}")
+            builder.remarks.append(f"A file of labels was not used. {error}")
     try:
         dataset_record = builder.make(scan.sources, figure_by_file, labels_by_file, input_digest)
         record.write_contact_sheet(
@@ -173,7 +173,10 @@ class _DatasetBuilder:
             clip = self._label_clip(file, span, flow, labelling.label_by_span.get(span))
             kept_clips.append(self._add_controls(clip))
         if not kept_clips:
-            reasons = [*self.remarks[:3], *{f"It is {span.reason}." for span in self.dropped_spans}]
+            reasons = [
+                *self.remarks[:3],
+                *{f"Some of it was dropped as '{span.reason}'." for span in self.dropped_spans},
+            ]
             seconds = self.world.spec.frame_count / self.world.spec.fps
             wanted = (
                 "pictures of the place, or footage that shows it"
@@ -181,16 +184,16 @@ class _DatasetBuilder:
                 else "footage in which someone moves"
             )
             raise AnimeGamerError(
-                f"No clip is left. {' '.join(reasons)} Use {wanted} for {seconds:.1f} seconds "
-                "between cuts."
+                f"No clip is left to train on. {' '.join(reasons)} Use {wanted} for at least "
+                f"{seconds:.1f} seconds between cuts."
             )
         return self._record(kept_clips, cut_sources, input_digest)
 
     def _acted_clips(self, figure_by_file: dict[Path, StillFigure | None]) -> list[DatasetClip]:
         if unused_names := [file.name for file, figure in figure_by_file.items() if not figure]:
             self.remarks.append(
-                f"Not used: {listed(unused_names, 5)}. A still must be a readable picture with "
-                "transparency or a plain background."
+                f"These pictures were not used: {listed(unused_names, 5)}. A still must be a "
+                "readable picture with transparency or a plain background."
             )
         acting = Acting(self.world, self.progress, LocalRuntime(self.options.device))
         clips: list[DatasetClip] = []

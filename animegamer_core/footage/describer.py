@@ -37,8 +37,9 @@ class ClipDescriber:
             )
         except (OSError, ValueError, ImportError) as error:
             raise AnimeGamerError(
-                f"Can't load {quoted(model)} ({first_line(error)[:120]}). Name a vision-language "
-                "model that transformers knows, such as HuggingFaceTB/SmolVLM-256M-Instruct."
+                f"Can't load the labelling model {quoted(model)} ({first_line(error)[:120]}). Name "
+                "a vision-language model that the transformers library can load, such as "
+                "HuggingFaceTB/SmolVLM-256M-Instruct."
             ) from error
         self._model.to(device)
         if hasattr(self._processor.image_processor, "do_image_splitting"):

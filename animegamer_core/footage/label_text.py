@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import PurePosixPath
 
-from ..errors import AnimeGamerError, listed, on_line, quoted
+from ..errors import AnimeGamerError, on_line, quoted
 from ..script.instruction import Instruction, parse_cast, parse_instruction
 from ..script.shot import MOTION_LEVEL_FIELD, Shot
 from ..script.shot_list import MAX_SHOTS, ShotList, parse_list
@@ -57,10 +57,16 @@ def parse_labels(text: str, lexicon: Lexicon) -> list[FootageLabel]:
         ]
     rows = list(islice(table.rows(), MAX_SHOTS + 1))
     if len(rows) > MAX_SHOTS:
-        raise AnimeGamerError(f"The table has over {MAX_SHOTS:,} rows. Split the footage up.")
+        raise AnimeGamerError(
+            f"The table of labels has over {MAX_SHOTS:,} rows. Split the footage into several "
+            "datasets."
+        )
     header = [_column_for_title(title) for title in table.header]
     if repeated_columns := [name for name in header if name and header.count(name) > 1]:
-        raise AnimeGamerError(f"Two columns give the {repeated_columns[0]}. Remove one.")
+        raise AnimeGamerError(
+            f"Two columns of the table of labels both give the {repeated_columns[0]}. Remove one "
+            "of them."
+        )
     label_by_line = {}
     for line, cells in rows:
         with on_line(line):
@@ -95,7 +101,9 @@ def _check_start_times(label_by_line: dict[int, FootageLabel]) -> list[FootageLa
     for line, label in usable_labels.items():
         if label.start is None and label.file in timed_files:
             with on_line(line):
-                raise AnimeGamerError("It has no start, and other rows do. Give it one.")
+                raise AnimeGamerError(
+                    "This row has no start time, though other rows do. Fill in its 'start' cell."
+                )
     return list(usable_labels.values())
 
 
@@ -115,8 +123,9 @@ def assign_labels(
         label_by_span = dict(zip(numbered_spans, labels, strict=True))
         return [label_by_span.get(span) for span in spans]
     raise AnimeGamerError(
-        f"There are {len(labels)} labels for {len(spans)} clips in {len(scenes)} scenes. Write one "
-        "for all, one for each scene or one for each clip, or use a table with a 'start' column."
+        f"There are {len(labels)} labels for {len(spans)} clips in {len(scenes)} scenes, so they "
+        "can't be matched up. Write one label for all the clips, one for each scene or one for "
+        "each clip, or use a table with a 'start' column."
     )
 
 
@@ -177,7 +186,8 @@ def _parse_seconds(text: str, column: str) -> float | None:
         return None
     if not (match := _TIME_RE.fullmatch(text)):
         raise AnimeGamerError(
-            f"{column} is {quoted(text)}. Write it as {listed(('75.5', '1:15.5'))}."
+            f"The '{column}' cell is {quoted(text)}, which is not a time. Write seconds, such as "
+            "75.5, or minutes and seconds, such as 1:15.5."
         )
     hours, minutes, seconds = (float(part.replace(",", ".")) for part in match.groups("0"))
     return 3600 * hours + 60 * minutes + seconds

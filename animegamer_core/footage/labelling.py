@@ -41,7 +41,10 @@ class Labelling:
         for span in spans:
             spans_by_source[span.source.name if is_per_source else ""].append(span)
         if len(spans_by_source) > 1 and not any(label.file for label in labels):
-            self.remarks.append(f"{title} was not used. It has times, so it needs a 'file' column.")
+            self.remarks.append(
+                f"{title} was not used, because it gives times but doesn't say which video they "
+                "are in. Add a 'file' column to it."
+            )
             return
         for name, group_spans in spans_by_source.items():
             group_labels = [label for label in labels if label.is_for(name)]
@@ -62,7 +65,8 @@ class Labelling:
         }
         if unknown_files:
             self.remarks.append(
-                f"{title} names no footage in: {listed(map(quoted, sorted(unknown_files)), 3)}."
+                f"{title} has labels for files that are not in the footage: "
+                f"{listed(map(quoted, sorted(unknown_files)), 3)}. Check their names."
             )
 
 

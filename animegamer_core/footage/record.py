@@ -61,18 +61,27 @@ class DatasetRecord:
 
     def summary(self) -> list[str]:
         label_counts = Counter(clip.labels if clip.instruction else "" for clip in self.clips)
-        lines = [f"{len(self.clips)} clips, {label_counts[BY_USER]} with your labels"]
+        lines = [
+            f"The dataset has {len(self.clips)} clips, {label_counts[BY_USER]} with your labels."
+        ]
         if label_counts[BY_WORLD]:
-            lines = [f"{len(self.clips)} clips, made from your stills. Delete any bad one's row."]
+            lines = [
+                f"The dataset has {len(self.clips)} clips, made from your stills. If one looks "
+                "wrong, delete its row from the table."
+            ]
         if label_counts[BY_MODEL]:
-            lines.append(f"{label_counts[BY_MODEL]} are model-labelled. Check them in the table.")
+            lines.append(
+                f"{label_counts[BY_MODEL]} are model-labelled, and may be wrong. Check their "
+                "labels in the table."
+            )
         if label_counts[""]:
             lines.append(
-                f"{label_counts['']} have no label. Fill in their instruction in the table."
+                f"{label_counts['']} have no label, and won't be trained on until you fill in "
+                "their 'instruction' cell in the table."
             )
         if reason_counts := Counter(span.reason for span in self.dropped):
             counts = ", ".join(f"{count} {reason}" for reason, count in reason_counts.items())
-            lines.append(f"Dropped: {counts}.")
+            lines.append(f"These parts of the footage were dropped: {counts}.")
         return lines + self.remarks
 
 

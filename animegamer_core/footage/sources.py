@@ -63,7 +63,9 @@ def find_sources(footage: Path, fps: float) -> FootageScan:
             scan.sources.extend(_file_source(still, root, is_picture=True) for still in stills)
     if not (scan.sources or scan.errors):
         suffixes = listed((*VIDEO_SUFFIXES[:5], *PICTURE_SUFFIXES[:2], ".gif"))
-        raise AnimeGamerError(f"{footage} holds no footage. Put in files such as {suffixes}.")
+        raise AnimeGamerError(
+            f"{footage} holds no footage. Put videos or pictures in it, such as {suffixes} files."
+        )
     return scan
 
 
@@ -83,7 +85,10 @@ def _media_files_by_folder(root: Path) -> Iterator[tuple[Path, list[Path]]]:
     file_count = 0
     for folder, subfolders, file_names in os.walk(root):
         if (file_count := file_count + len(file_names)) > MAX_FILES:
-            raise AnimeGamerError(f"{root} holds over {MAX_FILES:,} files. Give a smaller folder.")
+            raise AnimeGamerError(
+                f"{root} holds over {MAX_FILES:,} files, which is too many to search. Choose a "
+                "folder that holds only the footage."
+            )
         # A dataset that was made inside the footage's folder is skipped.
         subfolders[:] = [
             subfolder

@@ -31,7 +31,7 @@ def parse_adjustments(text: str) -> dict[str, Adjustment]:
     while rest:
         if not (entry := _ENTRY.match(rest)):
             raise AnimeGamerError(
-                f"The {LAYOUT_FIELD} {quoted(rest)} can't be read. Write them like "
+                f"This shot's {LAYOUT_FIELD} can't be read at {quoted(rest)}. Write them like "
                 "'Nao: left 10%, up 5%, size 120% | Bolt: flipped', or delete them."
             )
         changes = entry["changes"].casefold()
@@ -46,8 +46,8 @@ def parse_adjustments(text: str) -> dict[str, Adjustment]:
         )
         if not MIN_SCALE <= adjustment.scale <= MAX_SCALE:
             raise AnimeGamerError(
-                f"The {LAYOUT_FIELD} give {quoted(entry['name'])} a size of "
-                f"{adjustment.scale:.0%}. Use {MIN_SCALE:.0%} to {MAX_SCALE:.0%}."
+                f"This shot's {LAYOUT_FIELD} give {quoted(entry['name'])} a size of "
+                f"{adjustment.scale:.0%}. Use a size from {MIN_SCALE:.0%} to {MAX_SCALE:.0%}."
             )
         adjustments[entry["name"].casefold()] = adjustment
         rest = rest[entry.end() :]

@@ -62,7 +62,9 @@ def _cutout(name: str, path: str, _content_key: str, height: float, is_prop: boo
         return _whole(plain_prop(name)) if is_prop else _measured(*plain_figure(name, height))
     picture = open_picture(Path(path), _LONGEST_SIDE)
     if not picture.getchannel("A").getbbox():
-        raise AnimeGamerError(f"The picture {path} is wholly transparent. Give {name} another.")
+        raise AnimeGamerError(
+            f"The picture {path} is wholly transparent. Put another picture on {name}'s sheet."
+        )
     if not (matte := cut_out(picture)):
         card = _as_card(_enlarged(picture), name)
         return _whole(card) if is_prop else _standing_card(card, name, height)

@@ -18,4 +18,4 @@ def exact_rate(fps: float) -> Fraction:
 
 def check_rate(fps: float) -> None:
     if not 1 <= fps <= MAX_FPS:
-        raise AnimeGamerError(f"The frame rate is {fps:g}. Use 1 to {MAX_FPS}.")
+        raise AnimeGamerError(f"The frame rate is {fps:g}. Use 1 to {MAX_FPS} frames a second.")

@@ -114,7 +114,8 @@ def _open_still(path: Path) -> Iterator[Image.Image]:
             yield image
     except Exception as error:  # Pillow's readers raise nearly anything for a damaged file
         raise AnimeGamerError(
-            f"Can't read the take {path}: it is missing, or is not a whole PNG. {_REDRAW_ADVICE}"
+            f"Can't read the take {path}: it is missing, or is not a whole PNG picture. "
+            f"{_REDRAW_ADVICE}"
         ) from error
 
 

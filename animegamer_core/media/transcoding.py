@@ -49,7 +49,8 @@ def transcode(source: Path, path: Path, start: float = 0, seconds: float = 0) ->
     kept_frames = takewhile(lambda frame: frame.start < end - _TIME_TOLERANCE, frames)
     if not (first_frame := next(kept_frames, None)):
         raise AnimeGamerError(
-            f"The video has no frames in the part that starts at {start:g} seconds. Trim it less."
+            f"The video has no frames in the part that starts at {start:g} seconds. Choose an "
+            "earlier start, or a longer part."
         )
     write_video(
         path,

@@ -144,8 +144,9 @@ class Predictor(nn.Module):
         span = tree.add(self.grammar.representation_queries(), prefix)
         if (token_count := tree.positions[-1] + 10) > self.size.context:
             raise AnimeGamerError(
-                f"The story so far is {token_count:,} tokens, and the predictor reads at most "
-                f"{self.size.context:,}. Shorten the instructions or lower the history."
+                f"The story so far is too long for this world: it is {token_count:,} tokens, and "
+                f"the world reads at most {self.size.context:,}. Shorten the shots' text, or lower "
+                "the 'history' setting."
             )
 
         cache, hidden_by_pass, logits = transformers.DynamicCache(), [], []

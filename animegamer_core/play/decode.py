@@ -52,13 +52,15 @@ def motion_conditions(
     flow_table_name: str = "standard",
 ) -> DenoiserConditions:
     world.check_representation(
-        representation, "This shot", "Use one world for predicting and decoding."
+        representation,
+        "This shot",
+        "Connect the same world to the nodes that predict and decode the shot.",
     )
     flow_tables = world.spec.flow_tables
     if flow_table_name not in flow_tables:
         raise AnimeGamerError(
             f"The world {quoted(world.spec.name)} has no flow table {quoted(flow_table_name)}. "
-            f"Use: {listed(flow_tables)}."
+            f"Choose one of: {listed(flow_tables)}."
         )
     flow = world.spec.flow(motion_level, flow_table_name)
     characters, solos = world.characters_in(representation), representation.solos

@@ -200,16 +200,18 @@ def retry_if_out_of_memory(part: WorldPart[nn.Module], run_part: Callable[[bool]
         if not _is_out_of_memory(error):
             raise
     gc.collect()  # only here has the traceback let go of the first attempt's tensors
-    logging.warning("AnimeGamer's %s ran out of memory, and is trying with less.", part.name)
+    logging.warning(
+        "AnimeGamer's %s ran out of memory, and is trying with less loaded at once.", part.name
+    )
     try:
         return run_part(True)
     except RuntimeError as error:
         if not _is_out_of_memory(error):
             raise
     raise AnimeGamerError(
-        f"The {part.name} ran out of memory, also with nothing else loaded. Close other programs "
-        "that use the GPU, leave out any flag that forces float32, --highvram or --gpu-only, or "
-        "run on the CPU. The turns so far are saved."
+        f"The world's {part.name} ran out of memory, even with no other model loaded. Close other "
+        "programs that use the GPU, or run on the CPU. If you started with --highvram, --gpu-only "
+        "or a flag that forces float32, leave it out. The turns so far are saved."
     )
 
 

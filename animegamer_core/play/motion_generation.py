@@ -58,7 +58,10 @@ class MotionRequest:
     def __post_init__(self) -> None:
         seconds = self.reference.seconds if self.reference else self.seconds
         if not 0.1 <= seconds <= MAX_SECONDS:
-            raise AnimeGamerError(f"A motion lasts 0.1 to {MAX_SECONDS} seconds, not {seconds:g}.")
+            raise AnimeGamerError(
+                f"A motion can last 0.1 to {MAX_SECONDS} seconds, not {seconds:g}. Choose a length "
+                "in that range, or trim the reference motion if you gave one."
+            )
         if not 0 <= self.speed <= MAX_SPEED:
             raise AnimeGamerError(
                 f"The speed is {self.speed:g}. Use 0 to {MAX_SPEED} metres a second."
@@ -103,14 +106,19 @@ class MotionGenerator:
         speed = ground_speed(motion)
         misses_speed = request.speed and abs(speed / request.speed - 1) > 0.15
         advice = (
-            "A reference keeps its own pace." if request.reference else "Name a gait that fits."
+            "A reference motion keeps its own pace."
+            if request.reference
+            else "Name a way of moving that suits that speed, such as a walk or a run."
         )
         speed_remark = f"The motion travels at {speed:.1f} m/s" + (
             f", not {request.speed:g}. {advice}" if misses_speed else "."
         )
         remarks = [str(self.matcher.match(request.text, request.emotion)), speed_remark]
         if request.reference and ever_lies_down(request.reference) and not ever_lies_down(motion):
-            remarks.append("The reference lies down, which this model can't do, so it stands.")
+            remarks.append(
+                "The figure lies down in the reference motion. This model can't do that, so its "
+                "figure stays standing."
+            )
         return remarks
 
     def condition(self, text: str, emotion: str = "", speed: float = 0) -> MotionCondition:

@@ -53,12 +53,13 @@ def predict_turn(
 ) -> Prediction:
     if not 0 <= history_length <= MAX_HISTORY_TURNS:
         raise AnimeGamerError(
-            f"The history is {history_length} turns. Use 0 to {MAX_HISTORY_TURNS}."
+            f"The 'history' setting is {history_length}. A world can remember 0 to "
+            f"{MAX_HISTORY_TURNS} earlier turns, so use a number in that range."
         )
     if reading not in (readings := world.spec.predictor.readings):
         raise AnimeGamerError(
-            f"The world {quoted(world.spec.name)} was not trained to have its shot read at the "
-            f"{reading}. Use: {listed(readings)}."
+            f"The world {quoted(world.spec.name)} was not trained for the 'reading' setting "
+            f"'{reading}'. Choose one of: {listed(readings)}."
         )
     is_sentence = text.strip() and not (is_instruction(text) or is_continue(text))
     sentence_shot = read_shot(text, world.lexicon, story.last_shot()) if is_sentence else None
@@ -68,7 +69,7 @@ def predict_turn(
         world.check_representation(
             past_representation,
             f"Turn {turn.number} of this story",
-            "Start a new story, or load that world.",
+            "Start a new story, or load the world that this story was played in.",
         )
     solo_instructions = world.solos(instruction)
     if solo_instructions:

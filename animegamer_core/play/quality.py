@@ -15,7 +15,9 @@ def resolve_quality(world: World, quality: str) -> Quality:
     for name in _NAMED_QUALITIES:
         if name == (world.spec.default_quality if quality == "auto" else quality):
             return name
-    raise AnimeGamerError(f"There is no quality {quoted(quality)}. Use: {listed(QUALITIES)}.")
+    raise AnimeGamerError(
+        f"There is no quality {quoted(quality)}. Choose one of: {listed(QUALITIES)}."
+    )
 
 
 def recorded_quality(world: World, quality: str, overrides: SamplerOverrides) -> str:

@@ -69,8 +69,14 @@ def require_finite(output: Tensor, part: WorldPart[nn.Module], dtype: torch.dtyp
     """Returns the output in float32, and refuses NaN, which would become a black video."""
     if not output.isfinite().all():
         dtype_name = str(dtype).removeprefix("torch.")
-        fix_advice = "Remove any LoRA or patch; if it goes on, the world's files are damaged."
+        fix_advice = (
+            "Remove any LoRA or model patch, and run again. If it still happens, the world's files "
+            "are damaged: copy or import the world again."
+        )
         if dtype != torch.float32:
             fix_advice = "Start ComfyUI with --force-fp32, or give the command --dtype float32."
-        raise AnimeGamerError(f"The {part.name} gave NaN in {dtype_name}. {fix_advice}")
+        raise AnimeGamerError(
+            f"The world's {part.name} gave NaN in {dtype_name}, which means that its numbers "
+            f"became invalid. {fix_advice}"
+        )
     return output.float()

@@ -21,7 +21,10 @@ def play_turns(
 ) -> Iterator[PlayedTurn]:
     """Yields each turn once it is safely saved."""
     if settings.final.strip() and settings.overrides.timesteps:
-        raise AnimeGamerError("A final take has the reference's own timesteps. Leave yours out.")
+        raise AnimeGamerError(
+            "A final take is drawn with the reference quality's own timesteps. Leave out your own "
+            "timesteps, or don't ask for final takes."
+        )
     check_steering(world, script, settings.control)
     world_fingerprint = WorldFingerprint(world, settings)
     run = Run.begin(

@@ -13,15 +13,22 @@ def sheet_remarks(script: Script, sheets: Sheets, family: Family | None) -> Iter
     members = dict.fromkeys(member for shot in script for member in shot.cast)
     sheet_by_member = {member: sheet_named(member.name, sheets.characters) for member in members}
     if names := dict.fromkeys(m.name for m, sheet in sheet_by_member.items() if not sheet):
-        yield f"These characters have no sheet, so a model gets only the name: {listed(names)}."
+        yield (
+            "These characters have no sheet, so the model is told only their names: "
+            f"{listed(names)}. Describe them on the Cast page to keep their look the same in every "
+            "shot."
+        )
     for member, sheet in sheet_by_member.items():
         if sheet and sheet.outfits and member.outfit and not outfit_named(member.outfit, sheet):
             yield (
                 f"{sheet.name} has no outfit {quoted(member.outfit)}, so those words are added to "
-                f"the usual look. The sheet has: {listed(sheet.outfits)}."
+                f"their usual look. The outfits on their sheet are: {listed(sheet.outfits)}."
             )
     subjects = (subject for shot in script for subject in subjects_of(shot, sheets).all)
     if family and (
         names := dict.fromkeys(s.name for s in subjects if s.loras and not s.loras_for(family))
     ):
-        yield f"These sheets have LoRAs, but none for {family.name}: {listed(names)}."
+        yield (
+            f"These sheets have LoRAs, but none for {family.name}, so they are drawn without one: "
+            f"{listed(names)}."
+        )

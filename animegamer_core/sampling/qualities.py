@@ -45,8 +45,8 @@ class SamplerOverrides:
     def parse(cls, timesteps: str, guidance: float) -> "SamplerOverrides":
         if not (guidance == 0 or 1 <= guidance <= MAX_GUIDANCE):
             raise AnimeGamerError(
-                f"The guidance is {guidance:g}. Use 0 for the world's own, 1 for none, or up to "
-                f"{MAX_GUIDANCE:g}."
+                f"The guidance is {guidance:g}. Use 0 for the world's own guidance, or a number "
+                f"from 1, which turns it off, up to {MAX_GUIDANCE:g}."
             )
         return cls(_parse_timesteps(timesteps), guidance)
 
@@ -68,7 +68,7 @@ def _parse_timesteps(text: str) -> tuple[int, ...]:
         if is_decreasing and max(timesteps, default=TIMESTEP_COUNT) >= _MIN_FIRST_TIMESTEP:
             return timesteps
     raise AnimeGamerError(
-        f"Can't use the timesteps {quoted(text)}. They are levels of noise, not a count: up to "
-        f"{_MAX_TIMESTEPS} whole numbers that fall from 999 (or at least {_MIN_FIRST_TIMESTEP}) "
-        "towards 0, such as 999, 856, 665, 399. Or leave them empty."
+        f"Can't use the timesteps {quoted(text)}. They are levels of noise, not a count of steps. "
+        f"Give up to {_MAX_TIMESTEPS} whole numbers that fall from 999 (or at least "
+        f"{_MIN_FIRST_TIMESTEP}) towards 0, such as 999, 856, 665, 399, or leave them empty."
     )

@@ -63,7 +63,8 @@ def checked_cells(cells: dict[str, str]) -> dict[str, str]:
         limit = MAX_ID_LENGTH if name == "id" else MAX_CELL_LENGTH
         if len(raw_text) > limit:
             raise AnimeGamerError(
-                f"The {name} has {len(raw_text):,} characters. Shorten it to {limit:,} or fewer."
+                f"The shot's {name} has {len(raw_text):,} characters. Shorten it to {limit:,} or "
+                "fewer."
             )
         if text := _normal_form(name, UNSAVEABLE_CHARACTER.sub("", raw_text).strip()):
             normal_cells[name] = text
@@ -79,7 +80,9 @@ def with_cells(shot: Shot, cells: dict[str, str]) -> Shot:
     """
     new_cells = {name: text for name, text in cells.items() if name not in _READER_CELLS}
     if bad_names := [name for name in new_cells if not re.fullmatch(FIELD_NAME, name)]:
-        raise AnimeGamerError(f"A field can't be named {quoted(bad_names[0])}. Use a word or two.")
+        raise AnimeGamerError(
+            f"A shot's field can't be named {quoted(bad_names[0])}. Use a word or two as its name."
+        )
     normal_cells = {n: text for n, text in checked_cells(new_cells).items() if text != EMPTY_CELL}
     changes: dict[str, Any] = {}
     fields = dict(shot.fields)
@@ -117,7 +120,7 @@ def _checked_whole_number(name: str, lowest: int, highest: int, text: str) -> st
     match = re.fullmatch(r"(\d{1,20})(?:[.,]0{1,2})?", text)
     if not (match and lowest <= int(match[1]) <= highest):
         raise AnimeGamerError(
-            f"The {name} is {quoted(text)}. Use a whole number, {lowest} to {highest}."
+            f"The shot's {name} is {quoted(text)}. Use a whole number from {lowest} to {highest}."
         )
     return str(int(match[1]))
 
@@ -125,7 +128,8 @@ def _checked_whole_number(name: str, lowest: int, highest: int, text: str) -> st
 def _checked_turn_id(text: str) -> str:
     if not re.fullmatch(TURN_ID, text.casefold()):
         raise AnimeGamerError(
-            f"The lock is {quoted(text)}. Give a turn's id, or lock the turn in the Play panel."
+            f"The shot's lock is {quoted(text)}, which is not the id of a saved turn. Delete it, "
+            "and lock the shot again in the Play panel."
         )
     return text.casefold()
 

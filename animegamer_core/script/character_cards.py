@@ -70,7 +70,9 @@ def card_in_png(content: bytes, name: str) -> CharacterCard | None:
         text = b64decode(f"{encoded}==", b"-_").decode("utf-8-sig", "replace")
         data = json.loads(text, strict=False)
     except (binascii.Error, ValueError, RecursionError) as error:
-        raise _damaged_error(name, "the card in it is not JSON in base64") from error
+        raise _damaged_error(
+            name, "its character card is damaged, and is not JSON in base64"
+        ) from error
     return _read_card(data, name, (name,))
 
 
@@ -99,7 +101,7 @@ def _damaged_error(name: str, reason: str) -> AnimeGamerError:
 
 def _read_card(data: object, file_name: str, pictures: tuple[str, ...]) -> CharacterCard:
     if not isinstance(data, dict):
-        raise _damaged_error(file_name, "the card in it has no fields")
+        raise _damaged_error(file_name, "its character card has no fields")
     # V2 and V3 keep their fields under "data", and may repeat them outside it for older programs.
     fields = {_FIELD_BY_OLD_NAME.get(key, str(key)): value for key, value in data.items()}
     fields |= {key: value for key, value in _object(data, "data").items() if value is not None}
@@ -143,9 +145,15 @@ def _read_card(data: object, file_name: str, pictures: tuple[str, ...]) -> Chara
     if (version := re.match(r"\d{1,3}(\.\d)?", str(data.get("spec_version")))) and (
         float(version[0]) > _NEWEST_VERSION
     ):
-        remarks.append(f"The card has version {version[0]}, and was read as {_NEWEST_VERSION}.")
+        remarks.append(
+            f"The card is of version {version[0]}, which is newer than this pack knows. It was "
+            f"read as version {_NEWEST_VERSION}, so check the sheet."
+        )
     if not (sheet.description or sheet.tags):
-        remarks.append(f"The card doesn't say how {name} looks in words that a picture can use.")
+        remarks.append(
+            f"The card doesn't say how {name} looks in words that a picture model can use. Add a "
+            "description or tags on the Cast page."
+        )
     return CharacterCard(sheet, tuple(remarks))
 
 

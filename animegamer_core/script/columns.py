@@ -83,7 +83,10 @@ class UnknownColumns(AnimeGamerError):
     """A table can't be read until the user says which column is which."""
 
     def __init__(self, problem: str, columns: Sequence[Column]) -> None:
-        super().__init__(f"{problem}, or drop the file on the Play panel and choose there.")
+        super().__init__(
+            f"{problem}, or drop the file on the Play panel and choose there what each column "
+            "holds."
+        )
         self.columns = tuple(columns)
 
 
@@ -176,8 +179,8 @@ def check_columns(columns: Sequence[Column], header_line: int) -> None:
         titles = [quoted(each.title) for each in shot_columns if each.cell == column.cell]
         if len(titles) > 1:
             raise UnknownColumns(
-                f"Line {header_line}: the columns {' and '.join(titles[:3])} mean the same. Rename "
-                "or remove one",
+                f"Line {header_line}: the columns {' and '.join(titles[:3])} mean the same thing. "
+                "Rename or remove one",
                 columns,
             )
     if ACTION_CELLS.isdisjoint(column.cell for column in shot_columns):

@@ -82,6 +82,6 @@ def checked_duration(text: str) -> str:
     if not 0.01 <= seconds <= MAX_DURATION:
         raise AnimeGamerError(
             f"The duration is {quoted(text)}. Give one length of up to {MAX_DURATION} seconds, "
-            "like 2.5, 0:04, 3+12 or 36f."
+            "such as 2.5, 0:04, 3+12 (seconds and frames) or 36f (frames)."
         )
     return f"{round(seconds, 3):g}"

@@ -117,12 +117,15 @@ def tidy_line(text: str, limit: int = MAX_LENGTH) -> str:
     """The text on one line, without the invisible characters that pasting brings along."""
     if len(text) > limit:
         raise AnimeGamerError(
-            f"The instruction has {len(text):,} characters. Shorten it to {limit:,} or fewer."
+            f"The text has {len(text):,} characters. Shorten it to {limit:,} or fewer."
         )
     visible_text = re.sub("[\ufeff\u200b\u200e\u200f\ud800-\udfff]", "", text)
     line = " ".join(unicodedata.normalize("NFC", visible_text).split())
     if not line:
-        raise AnimeGamerError(f"The instruction is empty. Write one like: {INSTRUCTION_FORM}")
+        raise AnimeGamerError(
+            "The instruction is empty. Say who does what and where, in this form: "
+            f"{INSTRUCTION_FORM}"
+        )
     return line
 
 
@@ -151,7 +154,7 @@ def join_parts(parts: dict[str, str]) -> str:
 
 def contradiction_error(part: str, one_value: str, other_value: str) -> AnimeGamerError:
     values = f"{quoted(one_value)} and {quoted(other_value)}"
-    return AnimeGamerError(f"The {part} is both {values}. Remove one.")
+    return AnimeGamerError(f"The shot's {part} is given as both {values}. Remove one of them.")
 
 
 def split_parts(text: str, required: tuple[str, ...] = ()) -> dict[str, str]:
@@ -161,7 +164,7 @@ def split_parts(text: str, required: tuple[str, ...] = ()) -> dict[str, str]:
     for label, value in zip(pieces[::2], pieces[1::2], strict=True):
         if label.casefold() in parts:
             raise AnimeGamerError(
-                f"{quoted(line)} has {label.title()} twice. Give one instruction for each turn."
+                f"{quoted(line)} has {label.title()} twice. Put each shot on a line of its own."
             )
         parts[label.casefold()] = value.strip(_PUNCTUATION)
     if missing_parts := [p.title() for p in dict.fromkeys((*required, *parts)) if not parts.get(p)]:
@@ -170,6 +173,7 @@ def split_parts(text: str, required: tuple[str, ...] = ()) -> dict[str, str]:
         )
     if prefix.strip():
         raise AnimeGamerError(
-            f"Remove {quoted(prefix.strip())} from the start. The form is: {INSTRUCTION_FORM}"
+            f"Remove {quoted(prefix.strip())} from the start of the instruction, which must have "
+            f"this form: {INSTRUCTION_FORM}"
         )
     return parts

@@ -109,7 +109,11 @@ class ShotReader:
         rows = [with_action(row) for row in rows]
         for row in sentence_rows(rows, self._is_shot) if self._has_world else rows:
             if row.kind == "aside":
-                self._remark(row, f"ignored {quoted(row.cells.get('action', ''))}")
+                self._remark(
+                    row,
+                    f"{quoted(row.cells.get('action', ''))} was ignored, because it is not a shot "
+                    "that can be drawn",
+                )
                 continue
             with on_line(row.line):
                 shot = self.shot(row)
@@ -121,7 +125,10 @@ class ShotReader:
         cells = row.cells
         shot = with_cells(Shot("", line=row.line, scene=self._last_shot.scene), cells)
         if not shot.continuation_cells and shot.fields.keys() & STEERING_FIELDS:
-            self._remark(row, f"its keys and event do nothing without 'Transition: {CONTINUE}'")
+            self._remark(
+                row,
+                f"the shot's keys and event have no effect unless you add 'Transition: {CONTINUE}'",
+            )
         if not (shot.lock and shot.continuation_cells):  # A lock keeps the label it was saved with.
             self._follow_last_event()
         if shot.scene == self._last_shot.scene:
@@ -150,7 +157,11 @@ class ShotReader:
             shot, carried_parts = self._read_without_world(row, shot)
         shot = self._with_own_cells(row, shot)
         if shot.ignored_words:
-            self._remark(row, f"ignored {quoted(' '.join(shot.ignored_words))}")
+            self._remark(
+                row,
+                f"{quoted(' '.join(shot.ignored_words))} was ignored, because this world can't "
+                "draw it",
+            )
         self._remember(shot, adds_people=row.kind != "paragraph")
         self._last_parts = carried_parts or self._last_parts
         self._cell_location = cells.get("location", self._cell_location)
@@ -193,7 +204,11 @@ class ShotReader:
             and not cells.keys() & {"cast", "instruction"}
         ):
             if self._vocabulary:
-                self._remark(row, "this world can't draw an empty cast, so the action gives it")
+                self._remark(
+                    row,
+                    "the cast is empty, and this world can't draw a shot with nobody in it, so the "
+                    "cast was taken from the action",
+                )
             else:
                 cells["cast"] = EMPTY_CELL
         return cells
@@ -227,7 +242,11 @@ class ShotReader:
             cast = instruction.cast if parts.character else self._last_shot.cast
             written_parts.setdefault("motion", instruction.motion)
         else:  # only a director can tell what the line before gave, so it gets these words too
-            self._remark(row, "kept as written, since no instruction before it gives the rest")
+            self._remark(
+                row,
+                "the instruction lacks a Character, Motion or Background, and no earlier line "
+                "gives it, so it was kept as written",
+            )
             shot = replace(shot, instruction=join_parts(written_parts))
             cast = parse_cast(parts.character) or self._last_shot.cast
         action = shot.action if "action" in row.cells else written_parts.get("motion", "")
@@ -301,7 +320,7 @@ class ShotReader:
             last_parts = replace(last_parts, action="")
         if not parts.place and last_parts.place and shot.scene != self._last_shot.scene:
             place = quoted(last_parts.place)
-            self._remark(row, f"its scene names no place, so it stays in {place}")
+            self._remark(row, f"the scene names no place, so the shot stays in {place}")
         if vocabulary and MOTION_LEVEL_FIELD in shot.fields and len(vocabulary.adverbs) == 5:
             fields = dict(shot.fields)
             parts = with_motion_level(parts, int(fields.pop(MOTION_LEVEL_FIELD)), vocabulary)
@@ -310,11 +329,13 @@ class ShotReader:
         missing_parts = [name for name, words in parts.parts.items() if not words]
         if vocabulary and missing_parts:
             raise AnimeGamerError(
-                f"It has no {' or '.join(map(str.title, missing_parts))}, and no line before it "
-                f"gives one. {describe_vocabulary(vocabulary)}"
+                f"The shot has no {' or '.join(map(str.title, missing_parts))}, and no line before "
+                f"it gives one. Add what is missing. {describe_vocabulary(vocabulary)}"
             )
         for name in missing_parts:
-            self._remark(row, f"it gives no {name}, so that is {quoted(DEFAULT_PARTS.parts[name])}")
+            self._remark(
+                row, f"the shot gives no {name}, so {quoted(DEFAULT_PARTS.parts[name])} is used"
+            )
         instruction = parts.after(DEFAULT_PARTS).instruction()
         instruction = vocabulary.resolve(instruction) if vocabulary else instruction
         return replace(shot, instruction=str(instruction))

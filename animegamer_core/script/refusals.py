@@ -10,8 +10,8 @@ from .world_words import Token, in_category
 def describe_vocabulary(vocabulary: Vocabulary) -> str:
     """Sentences that list a world's characters, actions and places, for an error message."""
     return (
-        f"Characters: {listed(vocabulary.characters, 40)}. "
-        f"Actions: {listed(vocabulary.actions, 40)}. Places: {listed(vocabulary.places, 40)}."
+        f"This world knows these words. Characters: {listed(vocabulary.characters, 40)}. Actions: "
+        f"{listed(vocabulary.actions, 40)}. Places: {listed(vocabulary.places, 40)}."
     )
 
 
@@ -21,7 +21,8 @@ def refuse_conflicts(text: str, tokens: list[Token]) -> None:
     if len(words := list(dict.fromkeys(token.word for token in exact_tokens))) > 1:
         raise AnimeGamerError(
             f"{quoted(text)} has more than one {tokens[0].category} ({listed(words)}), and a shot "
-            "shows one. Remove one, or make two shots."
+            "in this world can show only one. Remove one, or write each on a line of its own to "
+            "make two shots."
         )
 
 
@@ -35,8 +36,8 @@ def refuse_guesses(
     if len(negations) > sum(each.is_negated for each in actions) or (actions and not verb):
         denial = negations[0].text if negations else f"{actions[0].previous_word} {actions[0].text}"
         raise AnimeGamerError(
-            f"{quoted(text)} says {quoted(denial)}, and only what happens can be drawn. "
-            "Say what they do instead."
+            f"{quoted(text)} says {quoted(denial)}, and only what happens can be drawn. Say what "
+            "they do instead."
         )
     refuse_conflicts(
         text, [t for t in actions if verb and t.is_verb == verb.is_verb and not t.is_denied]

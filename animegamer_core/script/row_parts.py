@@ -77,8 +77,8 @@ def vocabulary_parts(
     if cell_cast.character and set(cell_cast.names).isdisjoint(sentence.names):
         if any(token.word in sentence.names for token in in_category("character", sentence.tokens)):
             raise AnimeGamerError(
-                f"The character is {cell_cast.character}, but the action is "
-                f"{sentence.character}'s. Correct one."
+                f"The character is {cell_cast.character} in the cast, but the action says that "
+                f"{sentence.character} does it. Correct one of them."
             )
         character = cell_cast.character
     elif set(cell_cast.names) == set(sentence.names) and not in_category("outfit", sentence.tokens):
@@ -154,7 +154,8 @@ def with_motion_level(
     for stated in (parts.adverb, *(own_adverb for own_adverb, _ in motions)):
         if stated not in ("", adverb):
             raise AnimeGamerError(
-                f"It says {stated!r}, but motion level {motion_level} is {adverb!r}. Remove one."
+                f"The action says {stated!r}, but motion level {motion_level} means {adverb!r}. "
+                "Remove the word or the motion level."
             )
     action = motion_part([each for _, each in motions]) if motions else ""
     return replace(parts, adverb=adverb, action=action)

@@ -31,7 +31,10 @@ def edited_script(
     script, retyped_indexes, ignored_words = [], set(), list[str]()
     for index, entry in enumerate(entries):
         if entry.id is not None and entry.id not in old_shot_by_id:
-            raise AnimeGamerError("The script has changed meanwhile. Try again.")
+            raise AnimeGamerError(
+                "The shot list has changed meanwhile, so your edit was not saved. Make the edit "
+                "again."
+            )
         shot = old_shot_by_id.get(entry.id or "")
         if entry.typed is not None or shot is None:
             shot = _read_typed_shot(entry, shot, copy(reader))

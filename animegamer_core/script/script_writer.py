@@ -124,7 +124,10 @@ class ScriptWriter:
                     break
                 cells |= missing_cells
         copy(reader).shot(typed_row(shot.instruction))  # if its world refuses it, this says why
-        raise AnimeGamerError(f"{quoted(shot.instruction)} can't be written as a line. Shorten it.")
+        raise AnimeGamerError(
+            f"The shot {quoted(shot.instruction)} can't be saved as a line of the shot list. "
+            "Shorten its text."
+        )
 
 
 def _question_line(question: Question) -> str:

@@ -101,8 +101,8 @@ class Sheet(_StrictKeys):
         files = [(lora.family, lora.file.replace("\\", "/")) for lora in self.loras]
         if repeated := next((each for each in files if files.count(each) > 1), None):
             raise AnimeGamerError(
-                f"{self.name} has {quoted(repeated[1])} twice, which would double its strength. "
-                "Remove one."
+                f"{self.name}'s sheet has the LoRA {quoted(repeated[1])} twice, which would double "
+                "its strength. Remove one of them."
             )
 
     @property
@@ -131,7 +131,10 @@ class CharacterSheet(Sheet):
                 f"and up to {MAX_HEIGHT}."
             )
         if len(set(map(name_key, self.outfits))) < len(self.outfits):
-            raise AnimeGamerError(f"{self.name} has two outfits of one name. Rename or remove one.")
+            raise AnimeGamerError(
+                f"{self.name}'s sheet has two outfits with the same name. Rename or remove one of "
+                "them."
+            )
         lines = tuple(filter(None, map(str.strip, self.example_lines)))
         object.__setattr__(self, "example_lines", lines)
 
@@ -226,6 +229,7 @@ def _refuse_shared_names(sheets: Iterable[Sheet]) -> None:
         spelling_by_key = {name_key(spelling): spelling for spelling in sheet.spellings}
         if shared_keys := sorted(used_keys & spelling_by_key.keys()):
             raise AnimeGamerError(
-                f"{quoted(spelling_by_key[shared_keys[0]])} has two sheets. Rename or remove one."
+                f"The name {quoted(spelling_by_key[shared_keys[0]])} is on two sheets, as a name "
+                "or an alias. Rename or remove one of them."
             )
         used_keys |= spelling_by_key.keys()

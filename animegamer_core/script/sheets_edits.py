@@ -41,7 +41,9 @@ def edited_sheets(sheets: Sheets, edit: SheetEdit, new_pictures: Sequence[str] =
     indexed_list = pictures if edit.action == "remove_picture" else loras
     is_indexed = edit.action in ("remove_picture", "set_lora", "remove_lora")
     if is_indexed and edit.index not in range(len(indexed_list)):
-        raise AnimeGamerError("That sheet has changed meanwhile. Try again.")
+        raise AnimeGamerError(
+            "That sheet has changed meanwhile, so your edit was not saved. Make the edit again."
+        )
     match edit.action:
         case "set":
             target |= values

@@ -70,7 +70,9 @@ def parse_sheets_file(content: bytes, name: str) -> SheetsFile:
         if content.startswith(PNG_SIGNATURE) or name.casefold().endswith(_PICTURE_SUFFIXES):
             raise no_card_error(name)
         if not (text := decode_text(content, name, MAX_CARD_BYTES).text).strip():
-            raise AnimeGamerError(f"{name} is empty. Save the sheets to it again.")
+            raise AnimeGamerError(
+                f"{name} is empty. Export your cast to it again, or choose another file."
+            )
         if not (card := card_in_json(text, name)):
             check_size(content, name, MAX_BYTES)
             return SheetsFile(parse_sheets(text, name))
@@ -108,8 +110,8 @@ def locate_pictures(sheets: Sheets, folder: Path) -> Sheets:
         is_inside = not relative_path.anchor and ".." not in relative_path.parts
         if not (is_inside and Path(os.path.realpath(path)).is_relative_to(folder.resolve())):
             raise AnimeGamerError(
-                f"The sheets name the picture {quoted(name)}, which is outside {folder}. "
-                "Copy it into that folder, and give its name from there."
+                f"The sheets name the picture {quoted(name)}, which is outside {folder}. Copy the "
+                "picture into that folder, and name it by its path inside that folder."
             )
         if not os.path.isfile(path):
             raise AnimeGamerError(
@@ -123,17 +125,26 @@ def locate_pictures(sheets: Sheets, folder: Path) -> Sheets:
 
 def _parse_json(text: str) -> object:
     if len(text) > MAX_BYTES:
-        raise AnimeGamerError(f"It is over {MAX_BYTES // 10**6} MB. Split it up.")
+        raise AnimeGamerError(
+            f"It is over {MAX_BYTES // 10**6} MB, which is too large for sheets. Split it into "
+            "several files."
+        )
     try:
         return json.loads(text.lstrip("\ufeff"), object_pairs_hook=_checked_object)
     except json.JSONDecodeError as error:
         is_path = "escape" in error.msg
-        advice = "Write / in a picture's path" if is_path else "Check the commas and quotes there"
+        advice = (
+            "Write / in a picture's path, in place of a backslash"
+            if is_path
+            else "Check the commas and quotes there"
+        )
         raise AnimeGamerError(
             f"It is not JSON at line {error.lineno}, column {error.colno} ({error.msg}). {advice}."
         ) from error
     except (ValueError, RecursionError) as error:
-        raise AnimeGamerError(f"It is not JSON: {first_line(error)}.") from error
+        raise AnimeGamerError(
+            f"It is not valid JSON ({first_line(error)}). Correct it, or export the sheets again."
+        ) from error
 
 
 def _checked_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -141,10 +152,15 @@ def _checked_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for key, value in pairs:
         if key in values:
-            raise AnimeGamerError(f"It has {quoted(key)} twice in one {{ }}. Join or remove one.")
+            raise AnimeGamerError(
+                f"It has {quoted(key)} twice in one {{ }}. Join the two entries, or remove one."
+            )
         texts = (key, *(value if isinstance(value, list) else [value]))
         if any(isinstance(text, str) and UNSAVEABLE_CHARACTER.search(text) for text in texts):
-            raise AnimeGamerError(f"Its {quoted(key)} has a broken character. Type it again.")
+            raise AnimeGamerError(
+                f"Its {quoted(key)} has a letter or symbol that can't be saved. Type that text "
+                "again."
+            )
         values[key] = value
     return {key: value for key, value in values.items() if value is not None}
 
@@ -154,8 +170,8 @@ def _validate(data: object) -> Sheets:
         raise AnimeGamerError('It should begin with {, and list its sheets under "characters".')
     if isinstance(version := data.get("format"), int) and version > SHEETS_FORMAT:
         raise AnimeGamerError(
-            f"It has format {version}, and this version reads up to format {SHEETS_FORMAT}. "
-            "Update ComfyUI-AnimeGamer."
+            f"It has format {version}, and this version reads up to format {SHEETS_FORMAT}, so it "
+            "was saved by a newer version of the pack. Update ComfyUI-AnimeGamer."
         )
     try:
         return _ADAPTER.validate_python(data)

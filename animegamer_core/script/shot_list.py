@@ -14,7 +14,6 @@ from .formats.screenplay import Element, screenplay_rows
 from .formats.tables import Grid, shot_tables, table_rows
 from .formats.typed import is_comment, split_lines, typed_rows
 from .formats.unsupported import is_workbook, refuse_unsupported_name, refuse_unsupported_text
-from .instruction import INSTRUCTION_FORM
 from .people import Person
 from .question import Question
 from .reader import ShotReader
@@ -66,17 +65,23 @@ class ShotList:
         if len(script) > MAX_SHOTS:
             raise _shot_limit_error()
         if self.rows and not script:
-            raise AnimeGamerError("No sentence says what a character does. Add one for each shot.")
+            raise AnimeGamerError(
+                "No sentence in the script says what a character does, so it has no shots. Write "
+                "such a sentence for each shot."
+            )
         remarks = list(reader.remarks)
         if len(remarks) > _MAX_REMARKS:
-            remarks[_MAX_REMARKS:] = [f"There are {len(remarks) - _MAX_REMARKS} more remarks."]
+            remarks[_MAX_REMARKS:] = [
+                f"There are {len(remarks) - _MAX_REMARKS} more remarks, which are not shown."
+            ]
         given_cells = self.format_cells.union(*(r.cells for r in self.rows if r.kind != "aside"))
         return ParsedScript(script, (*self.remarks, *remarks), self.ignored_columns, given_cells)
 
     def not_empty(self) -> "ShotList":
         if not self.rows:
             raise AnimeGamerError(
-                f"The script is empty. Write a line for each shot, like: {INSTRUCTION_FORM}"
+                "The script is empty. Write a line for each shot that says who does what and "
+                "where, such as 'Mira runs on the beach'."
             )
         return self
 
@@ -95,7 +100,10 @@ def parse_file(data: bytes, name: str, columns: Mapping[int, str] | None = None)
     shot_list = parse_list(decoded_file.text, name, columns).not_empty()
     if not decoded_file.code_page:
         return shot_list
-    remark = f"Read as {decoded_file.code_page}. If letters look wrong, save the file as UTF-8."
+    remark = (
+        f"The file was read as {decoded_file.code_page} text. If any letters look wrong, save it "
+        "as UTF-8 and load it again."
+    )
     return replace(shot_list, remarks=(remark, *shot_list.remarks))
 
 
@@ -105,7 +113,9 @@ def parse_list(text: str, name: str = "", columns: Mapping[int, str] | None = No
     `columns` gives one of ASSIGNABLE_CELLS for any of a table's columns, by its index.
     """
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
-        raise AnimeGamerError(f"The script is over {MAX_BYTES // 10**6} MB. Split it up.")
+        raise AnimeGamerError(
+            f"The script is over {MAX_BYTES // 10**6} MB. Split it into several smaller ones."
+        )
     asides: list[Row] = []
     if CODE_FENCE.search(text):
         # The headings outside a fence give a Markdown table its scenes.
@@ -178,10 +188,16 @@ def _table_list(
     )
     remarks = list({kind: r for t in reversed(tables) for kind, r in t.remarks.items()}.values())
     if titles:
-        remarks.append(f"These columns were kept as fields: {listed(map(quoted, titles), 30)}.")
+        remarks.append(
+            "These columns are unknown, so they were kept with each shot as fields: "
+            f"{listed(map(quoted, titles), 30)}."
+        )
     if other_tables:
         names = (quoted(table.grid.name or table.columns[0].title) for table in other_tables)
-        remarks.append(f"These tables were left out, as their columns differ: {listed(names)}.")
+        remarks.append(
+            "These tables were left out, because their columns differ from the shot list's: "
+            f"{listed(names)}."
+        )
     cells = frozenset(cell for table in tables for cell in table.given_cells)
     return ShotList(rows, False, tables[0].columns, titles, cells, tuple(remarks))
 
@@ -204,4 +220,6 @@ def _limit_rows(rows: Iterable[Row]) -> tuple[Row, ...]:
 
 
 def _shot_limit_error() -> AnimeGamerError:
-    return AnimeGamerError(f"The script has over {MAX_SHOTS:,} shots. Split it up.")
+    return AnimeGamerError(
+        f"The script has over {MAX_SHOTS:,} shots. Split it into several smaller ones."
+    )

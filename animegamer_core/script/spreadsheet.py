@@ -55,8 +55,8 @@ class Table:
         for line, record in read_records(self.lines, self.delimiter, self.header_line):
             if any(record[width:]):
                 raise AnimeGamerError(
-                    f"Line {line}: there are more cells than columns. Put quotes round a "
-                    f"cell that contains {self.delimiter!r}."
+                    f"Line {line}: there are more cells than the table has columns. Put double "
+                    f"quotes round any cell that contains {self.delimiter!r}."
                 )
             cells = (record + [""] * width)[:width]
             if [cell.casefold() for cell in cells] != header:

@@ -31,12 +31,17 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
             return file.read(max_bytes + 1)
     except OSError as error:
         reason = error.strerror or first_line(error)
-        raise AnimeGamerError(f"Can't read {path}: {reason}. Check the name.") from error
+        raise AnimeGamerError(
+            f"Can't read {path}: {reason}. Check the file's name and folder."
+        ) from error
 
 
 def check_size(data: bytes, name: str, max_bytes: int) -> None:
     if len(data) > max_bytes:
-        raise AnimeGamerError(f"{name} is over {max_bytes // 10**6} MB. Split it up.")
+        raise AnimeGamerError(
+            f"{name} is over {max_bytes // 10**6} MB, which is too large to read. Split it into "
+            "smaller files."
+        )
 
 
 def decode_text(data: bytes, name: str, max_bytes: int) -> DecodedText:
@@ -48,7 +53,8 @@ def decode_text(data: bytes, name: str, max_bytes: int) -> DecodedText:
     detection = chardet.detect(sample, max_bytes=max_bytes, include_encodings=_ENCODINGS)
     if not (encoding := detection["encoding"]):
         raise AnimeGamerError(
-            f"{name} is not text: its type is {detection['mime_type']}. Save it as UTF-8 text."
+            f"{name} is not text (it looks like {detection['mime_type']}). Check that it is the "
+            "right file, and save it as UTF-8 text."
         )
     is_unicode = encoding.casefold().startswith(("utf", "ascii"))
     return DecodedText(data.decode(encoding, "replace"), "" if is_unicode else encoding)

@@ -129,12 +129,13 @@ def mapped_to_skeleton(motion: Motion, skeleton: Skeleton, motion_name: str) -> 
     joint_index_by_name = {
         name.casefold(): joint_index for joint_index, name in enumerate(motion.skeleton.names)
     }
-    advice = "Export every clip from one rig."
+    advice = "Export every BVH file from the same rig."
     if missing_joints := [
         name for name in skeleton.names if name.casefold() not in joint_index_by_name
     ]:
         raise AnimeGamerError(
-            f"{motion_name} has another skeleton: it lacks {quoted(missing_joints[0])}. {advice}"
+            f"{motion_name} has another skeleton than the other motions: it lacks the joint "
+            f"{quoted(missing_joints[0])}. {advice}"
         )
     joint_order = [joint_index_by_name[name.casefold()] for name in skeleton.names]
     source_offsets, target_offsets = (
@@ -146,7 +147,8 @@ def mapped_to_skeleton(motion: Motion, skeleton: Skeleton, motion_name: str) -> 
         < _MIN_REST_POSE_COSINE
     ):
         raise AnimeGamerError(
-            f"{motion_name} has the right joints, but in another rest pose. {advice}"
+            f"{motion_name} has the same joints as the other motions, but in another rest pose. "
+            f"{advice}"
         )
     source_bone_length = float(source_offsets.norm(dim=1).sum())
     motion = with_y_up(motion)

@@ -48,17 +48,18 @@ def read_bvh_with_remarks(path: Path) -> tuple[Motion, list[str]]:
     remarks = []
     if bvh.has_cut_last_row:
         remarks.append(
-            f"The last row is cut short, so it was left out. The take ends at frame {len(motion)}."
+            "The BVH file's last row is cut short, so it was left out. The motion ends at frame "
+            f"{len(motion)}."
         )
     if len(motion) + bvh.has_cut_last_row != bvh.declared_frame_count:
         remarks.append(
-            f"The header says {bvh.declared_frame_count} frames, but the file has {len(motion)}. "
-            "All of them were read."
+            f"The BVH file's header says {bvh.declared_frame_count} frames, but the file has "
+            f"{len(motion)}. All of them were read."
         )
     if motion.calibration_frame_count:
         remarks.append(
-            f"The take starts at frame {motion.calibration_frame_count + 1}. The calibration pose "
-            "before it is kept only by Save BVH."
+            "The BVH file begins with a calibration pose, so the motion starts at frame "
+            f"{motion.calibration_frame_count + 1}. Only Save BVH keeps that pose."
         )
     return motion, remarks
 
@@ -158,7 +159,9 @@ def _local_transforms(bvh: BvhFile) -> tuple[NDArray[np.float64], Tensor]:
                 positions[:, index, "XYZ".index(axis)] = values
                 has_channel[index, "XYZ".index(axis)] = True
             elif not np.allclose(values, 1, atol=0.01):
-                raise AnimeGamerError(f"the joint {quoted(joint.name)} has a scale other than 1.")
+                raise AnimeGamerError(
+                    f"the joint {quoted(joint.name)} has a scale other than 1, which can't be read."
+                )
         if angles_by_axis:
             angles = np.stack(list(angles_by_axis.values()), axis=1)
             rotation = Rotation.from_euler("".join(angles_by_axis), angles, degrees=True)

@@ -59,15 +59,16 @@ def parse_bvh(text: str) -> BvhFile:
     frame_lines = list(islice(statements, max_frames + 1))
     if max(len(frame_lines), bvh.declared_frame_count) > max_frames:
         raise AnimeGamerError(
-            f"Line {line_number}: there are over {max_frames:,} frames, which is the most for "
-            f"{len(bvh.joints)} joints."
+            f"Line {line_number}: there are over {max_frames:,} frames, which is the most that can "
+            f"be read for {len(bvh.joints)} joints."
         )
     if len(frame_lines) > 1:  # The cut may leave a number's sign with no digits.
         bvh.has_cut_last_row = len(frame_lines[-1][1].rstrip("+-.,").split()) < channel_count
     if frame_lines and not 1e-3 <= bvh.frame_seconds <= 1:
         if len(frame_lines) > 1:
             raise AnimeGamerError(
-                f"Line {line_number}: a frame lasts {bvh.frame_seconds:g} seconds, not 0.001 to 1."
+                f"Line {line_number}: a frame lasts {bvh.frame_seconds:g} seconds, and it should "
+                "last 0.001 to 1."
             )
         bvh.frame_seconds = _POSE_FRAME_SECONDS  # A single pose has no rate to get wrong.
     for line_number, statement in frame_lines[: -1 if bvh.has_cut_last_row else None]:
@@ -75,11 +76,11 @@ def parse_bvh(text: str) -> BvhFile:
             bvh.frames.append(_parse_numbers(statement, channel_count))
     count, declared_count = len(bvh.frames), bvh.declared_frame_count
     if not count:
-        raise AnimeGamerError(f"Line {line_number}: it is cut short, before its first frame.")
+        raise AnimeGamerError(f"Line {line_number}: the file is cut short, before its first frame.")
     if declared_count - count > max(_MAX_MISSING_FRAMES, _MAX_MISSING_SHARE * declared_count):
         raise AnimeGamerError(
-            f"Line {line_number}: it is cut short, after {count} of {declared_count} frames. If "
-            f"that is the whole take, its header should say 'Frames: {count}'."
+            f"Line {line_number}: the file is cut short, after {count} of {declared_count} frames. "
+            f"If that is the whole motion, its header should say 'Frames: {count}'."
         )
     return bvh
 
@@ -104,11 +105,15 @@ def _parse_header(statements: Iterator[tuple[int, str]], bvh: BvhFile) -> int:
             elif keyword == "}" and open_joint_index < 0:
                 expected_keywords = ("MOTION",)
                 if statement.upper().startswith(("ROOT", "HIERARCHY")):
-                    raise AnimeGamerError("a second skeleton starts here, and a file may have one.")
+                    raise AnimeGamerError(
+                        "a second skeleton starts here, and a file may have only one."
+                    )
             keyword, value = _split_keyword(statement, expected_keywords)
             if keyword in ("ROOT", "JOINT"):
                 if len(bvh.joints) == MAX_JOINTS:
-                    raise AnimeGamerError(f"there are over {MAX_JOINTS} joints.")
+                    raise AnimeGamerError(
+                        f"there are over {MAX_JOINTS} joints, which is too many to read."
+                    )
                 name = value.replace(" ", "_") or f"joint{len(bvh.joints)}"
                 bvh.joints.append(BvhJoint(name, parent_index=open_joint_index))
                 open_joint_index = len(bvh.joints) - 1
@@ -130,7 +135,8 @@ def _parse_header(statements: Iterator[tuple[int, str]], bvh: BvhFile) -> int:
             elif keyword == "Frames:":
                 if not (value.isdecimal() and len(value) < 10 and int(value) <= MAX_FRAMES):
                     raise AnimeGamerError(
-                        f"the frames are {quoted(value)}, not 1 to {MAX_FRAMES:,}."
+                        f"the number of frames is {quoted(value)}, and it should be 1 to "
+                        f"{MAX_FRAMES:,}."
                     )
                 bvh.declared_frame_count = int(value)
             elif keyword == "Frame Time:":
@@ -146,7 +152,9 @@ def _split_keyword(statement: str, keywords: tuple[str, ...]) -> tuple[str, str]
             re.escape(keyword).replace(" ", " ?").replace(":", " ?:"), statement, re.I
         ):
             return keyword, statement[match.end() :].strip()
-    raise AnimeGamerError(f"{quoted(statement, 30)} stands where {' or '.join(keywords)} should.")
+    raise AnimeGamerError(
+        f"{quoted(statement, 30)} stands where {' or '.join(keywords)} should be."
+    )
 
 
 def _parse_channels(text: str) -> tuple[str, ...]:
@@ -155,7 +163,9 @@ def _parse_channels(text: str) -> tuple[str, ...]:
         if not _CHANNEL_PATTERN.fullmatch(channel):
             raise AnimeGamerError(f"{quoted(channel, 30)} is not a channel, such as Xrotation.")
     if count != str(len(channels)) or len(set(channels)) != len(channels):
-        raise AnimeGamerError("a joint needs the number of its channels, and then each one once.")
+        raise AnimeGamerError(
+            "CHANNELS should give the number of the joint's channels, and then name each one once."
+        )
     return tuple(channels)
 
 
@@ -168,5 +178,5 @@ def _parse_numbers(text: str, count: int) -> list[float]:
     except ValueError:
         numbers = [math.nan]
     if not (sum(map(abs, numbers)) < _MAX_MAGNITUDE and text.isascii()):
-        raise AnimeGamerError("something on it is not a number, or is far too large.")
+        raise AnimeGamerError("something on this line is not a number, or is far too large.")
     return numbers

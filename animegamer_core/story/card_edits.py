@@ -52,7 +52,12 @@ class CardEditLog:
 def read_card_edits(store: StoryStore) -> CardEditLog:
     if not (path := store.folder / CARD_EDITS_FILE).exists():
         return CardEditLog()
-    return read_record(path, CardEditLog, STORY_FORMAT, "Delete it: the scripts keep their words.")
+    return read_record(
+        path,
+        CardEditLog,
+        STORY_FORMAT,
+        "Delete it. The words that you typed on cards are also kept in the shot list.",
+    )
 
 
 def add_card_edit(store: StoryStore, edited_shot: Shot, cell: str, before: str) -> None:

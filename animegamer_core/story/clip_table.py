@@ -70,7 +70,7 @@ def _cells_of_row(row: ClipRow) -> list[object]:
 def _parse_row(cells: dict[str, str]) -> ClipRow:
     clip, story = cells.get("clip", "").replace("\\", "/"), cells.get("story", "")
     if not clip:
-        raise AnimeGamerError("the clip cell is empty. Give a video's path, or delete the row.")
+        raise AnimeGamerError("the 'clip' cell is empty. Give a video's path, or delete the row.")
     if not cells.get("instruction"):
         return ClipRow(clip, story)
     instruction = parse_instruction(cells["instruction"])
@@ -103,5 +103,7 @@ def whole_number(cells: dict[str, str], column: str, default: int, low: int, hig
     except ValueError:
         value = float("nan")
     if not (value.is_integer() and low <= value <= high):
-        raise AnimeGamerError(f"{column} is {quoted(text)}. Use a whole number, {low} to {high}.")
+        raise AnimeGamerError(
+            f"The '{column}' cell is {quoted(text)}. Use a whole number from {low} to {high}."
+        )
     return int(value)

@@ -37,8 +37,8 @@ def corrected_facts_cell(story: Story, old_line: str, new_line: str, names: Coll
 def _removal_of(fact: FactChange) -> FactChange:
     if fact.kind in ("time", "gone"):
         raise AnimeGamerError(
-            f"{quoted(sentence_of(fact))} can't be removed here, because a shot says so. "
-            "Type what is true in its place."
+            f"The fact {quoted(sentence_of(fact))} can't be removed here, because it comes from a "
+            "shot. Type what is true in its place."
         )
     if fact.kind == "wears":
         return replace(fact, kind="removes")

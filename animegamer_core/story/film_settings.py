@@ -36,7 +36,10 @@ class FilmSettings:
         if self.width or self.height:
             check_size((self.width, self.height))
         if self.music and not is_input_name(self.music):
-            raise AnimeGamerError(f"A story can't hold the music {quoted(self.music)}.")
+            raise AnimeGamerError(
+                f"A story can't hold a music file named {quoted(self.music)}. Choose the music "
+                "again."
+            )
 
     @property
     def size(self) -> FrameSize | None:

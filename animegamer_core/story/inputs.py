@@ -56,7 +56,12 @@ def is_input_name(name: str) -> bool:
 def read_inputs(store: StoryStore) -> StoryInputs:
     if not (path := store.folder / INPUTS_FILE).exists():
         return StoryInputs()
-    return read_record(path, StoryInputs, STORY_FORMAT, "Delete it: the next Run saves it again.")
+    return read_record(
+        path,
+        StoryInputs,
+        STORY_FORMAT,
+        "Delete it, and it will be saved again the next time that you press Run.",
+    )
 
 
 def write_inputs(store: StoryStore, inputs: StoryInputs) -> None:

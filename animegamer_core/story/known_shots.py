@@ -72,7 +72,10 @@ def known_shots(story: Story) -> KnownShots:
 
 
 def saved_known_shots(store: StoryStore) -> KnownShots | None:
-    path, fix = store.folder / SHOTS_FILE, "Delete it: the turns know their shots."
+    path, fix = (
+        store.folder / SHOTS_FILE,
+        "Delete it, and it will be rebuilt from the story's saved turns.",
+    )
     return read_record(path, KnownShots, STORY_FORMAT, fix) if path.exists() else None
 
 

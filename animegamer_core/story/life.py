@@ -125,7 +125,9 @@ def checked_life(text: str) -> str:
 @lru_cache(maxsize=8)
 def parse_life(text: str) -> LifeRuleSet:
     if len(text) > MAX_LENGTH:
-        raise AnimeGamerError(f"The rules are over {MAX_LENGTH:,} characters. Shorten them.")
+        raise AnimeGamerError(
+            f"The rules for stats are over {MAX_LENGTH:,} characters long. Shorten them."
+        )
     rule_set, stat_by_line = LifeRuleSet(), {}
     for number, line in enumerate(split_lines(text), start=1):
         if not is_comment(line):
@@ -168,7 +170,9 @@ def _add_rule(rule_set: LifeRuleSet, line: str) -> str:
         raise AnimeGamerError(f"Can't read the rule {quoted(rule)}. Rules look like: {examples}.")
     stat, number = match["stat"].casefold(), int(match["number"])
     if number > MAX_STAT_VALUE:
-        raise AnimeGamerError(f"{number} is too much for a stat. Use 0 to {MAX_STAT_VALUE}.")
+        raise AnimeGamerError(
+            f"{number} is too much for a stat. Use a number from 0 to {MAX_STAT_VALUE}."
+        )
     if match.re is _EVENT_RULE:
         rule_set.event_rules.append(EventRule(Comparison.of(match), match["event"]))
     elif match.re is _CHANGE_RULE:
@@ -177,10 +181,12 @@ def _add_rule(rule_set: LifeRuleSet, line: str) -> str:
             StatChangeRule(stat, amount, (match["action"] or "").casefold())
         )
     elif stat in (*STAT_NAMES, *rule_set.starting_values):
-        where = "on the Story node" if stat in STAT_NAMES else "above"
-        raise AnimeGamerError(f"The start of {quoted(stat)} is set {where}. Remove this line.")
+        where = "on the Story node" if stat in STAT_NAMES else "on an earlier line"
+        raise AnimeGamerError(
+            f"The starting value of {quoted(stat)} is already set {where}. Remove this line."
+        )
     elif len(rule_set.starting_values) == MAX_STATS:
-        raise AnimeGamerError(f"There can be {MAX_STATS} stats of your own. Remove one.")
+        raise AnimeGamerError(f"There can be at most {MAX_STATS} stats of your own. Remove one.")
     else:
         rule_set.starting_values[stat] = number
     return stat

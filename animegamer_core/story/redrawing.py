@@ -13,10 +13,10 @@ from .turn import FINAL_QUALITY, Mismatch, TurnCacheKeys
 
 _QUALITIES = frozenset((*PRESETS, FINAL_QUALITY))
 _REASONS: dict[Mismatch, str] = {
-    "recorded": "played live or recorded outside the loop",
+    "recorded": "played live, or recorded outside the story's loop",
     "settings": "drawn with other settings or models, or after other shots",
     "earlier take": "drawn from an earlier take that is no longer picked",
-    "lock": "locked in a story that is not here",
+    "lock": "locked in a story that is not on this computer",
 }
 
 
@@ -104,7 +104,7 @@ def mismatch_remarks(mismatches: Iterable[tuple[str, Mismatch]]) -> tuple[str, .
             subject, pronoun = f"takes of shots {listed(labels, len(labels))} were", "them"
         if labels:
             remarks.append(
-                f"The picked {subject} {reason}, so this workflow can't draw {pronoun} again. "
-                f"Ask for the story's .zip to get {pronoun}."
+                f"The picked {subject} {reason}, so this workflow can't draw {pronoun} again. To "
+                f"get {pronoun}, ask whoever made the story to export it as a .zip."
             )
     return tuple(remarks)

@@ -74,8 +74,8 @@ class ConditionReader:
             place, time = split_time(fact.value)
             if place.casefold().startswith("with "):
                 raise AnimeGamerError(
-                    "The story keeps where each character is. Name the place, with a line for "
-                    "each of them, such as 'Mira is on the beach'."
+                    "A condition can't say who a character is with, only where they are. Name the "
+                    "place, with a line for each of them, such as 'Mira is on the beach'."
                 )
             if place and time:
                 fact = replace(fact, value=place)
@@ -94,9 +94,9 @@ class ConditionReader:
         extremes = ({comparison.stat: value} for value in (MIN_STAT_VALUE, MAX_STAT_VALUE))
         if comparison.stat != TURN_COUNT and not any(map(comparison.is_met, extremes)):
             raise AnimeGamerError(
-                f"That can never be true, because a stat stays within {MIN_STAT_VALUE} to "
-                f"{MAX_STAT_VALUE}. Use 'above {MAX_STAT_VALUE - 1}' or 'below "
-                f"{MIN_STAT_VALUE + 1}' for the ends."
+                f"This condition can never be true, because a stat stays within {MIN_STAT_VALUE} "
+                f"to {MAX_STAT_VALUE}. Use 'above {MAX_STAT_VALUE - 1}' for a full stat, or 'below "
+                f"{MIN_STAT_VALUE + 1}' for an empty one."
             )
         return StatCondition(owner, comparison)
 

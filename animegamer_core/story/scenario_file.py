@@ -117,8 +117,8 @@ def _parse(text: str) -> Scenario:
     # A newer format may have another syntax, so its number is looked for first.
     if (match := _FORMAT_LINE.search(text)) and int(match[1]) > SCENARIO_FORMAT:
         raise AnimeGamerError(
-            f"It has format {match[1]}, and this version reads up to format {SCENARIO_FORMAT}. "
-            "Update ComfyUI-AnimeGamer."
+            f"It has format {match[1]}, and this version reads up to format {SCENARIO_FORMAT}, so "
+            "it was written for a newer version of the pack. Update ComfyUI-AnimeGamer."
         )
     sections = read_sections(text)
     _check_headings(sections)
@@ -127,7 +127,9 @@ def _parse(text: str) -> Scenario:
     opening.check_keys(("words", "first shot", "facts", "stats"), required=("first shot",))
     if header.values["format"].strip() != str(SCENARIO_FORMAT):
         with header.at("format"):
-            raise AnimeGamerError(f"The format is a number. Write 'format: {SCENARIO_FORMAT}'.")
+            raise AnimeGamerError(
+                f"The format must be a number. Write 'format: {SCENARIO_FORMAT}'."
+            )
     with header.at("title"):
         title = _checked_title(header.prose("title"))
 
@@ -236,7 +238,10 @@ def _read_stats_and_rules(header: Section, opening: Section) -> tuple[StatValues
             with section.at(line):
                 stat, value = parse_starting_value(line) or ("", 0)
                 if stat == TURN_COUNT:
-                    raise AnimeGamerError(f"{quoted(stat)} counts the turns. Rename this stat.")
+                    raise AnimeGamerError(
+                        f"The name {quoted(stat)} is taken, because it counts the turns. Give this "
+                        "stat another name."
+                    )
                 if stat in STAT_NAMES:
                     starting_stats[stat] = initial_stats(**{stat: value})[stat]
                 else:
@@ -262,7 +267,9 @@ def _read_trigger(section: Section, reader: ConditionReader) -> Trigger:
     def conditions_under(key: str) -> tuple[Condition, ...]:
         if len(lines := section.lines(key)) > MAX_CONDITIONS:
             with section.at(key):
-                raise AnimeGamerError(f"'{key}' can have {MAX_CONDITIONS} lines. Remove some.")
+                raise AnimeGamerError(
+                    f"'{key}' can have at most {MAX_CONDITIONS} lines. Remove some."
+                )
         conditions: list[Condition] = []
         for line in lines:
             with section.at(line):

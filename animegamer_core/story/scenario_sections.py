@@ -86,9 +86,15 @@ def read_sections(text: str) -> list[Section]:
     lines = split_lines(text.lstrip("\ufeff"))
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_LINE_LENGTH:
-            raise AnimeGamerError(f"Line {number}: Shorten it to {MAX_LINE_LENGTH:,} characters.")
+            raise AnimeGamerError(
+                f"Line {number}: This line is too long. Shorten it to {MAX_LINE_LENGTH:,} "
+                "characters."
+            )
         if UNSAVEABLE_CHARACTER.search(line):
-            raise AnimeGamerError(f"Line {number}: It has a broken character. Type it again.")
+            raise AnimeGamerError(
+                f"Line {number}: This line has a letter or symbol that can't be saved. Type it "
+                "again."
+            )
     lines = [
         _COMMENT_MARK if _COMMENT.match(line) else _TRAILING_COMMENT.split(line)[0]
         for line in lines

@@ -176,7 +176,7 @@ def pick_own_take(store: StoryStore, key: str, index: int) -> None:
     with _edited_records(store) as records:
         record = records.get(key) or ShotRecord()
         if not 0 <= index < len(record.own_takes):
-            raise AnimeGamerError("That shot has no such take. Pick one that it has.")
+            raise AnimeGamerError("That shot has no such take. Pick one of the takes on its card.")
         records[key] = _with_own_pick(record, record.own_takes[index])
 
 
@@ -220,8 +220,9 @@ def _edited_records(store: StoryStore) -> Iterator[dict[str, ShotRecord]]:
 @lru_cache(maxsize=8)
 def _read_takes_record(path: Path, _content: bytes) -> TakesRecord:
     fix = (
-        "Restore it from a copy. Or else delete it, play each stage again, and add your own takes "
-        "again from the files in turns whose names begin with 000."
+        "Restore it from a backup. If you have none, delete it, run the story's workflows again, "
+        "and add your own takes again. They are the files in the story's 'turns' folder whose "
+        "names begin with 000."
     )
     return read_record(path, TakesRecord, STORY_FORMAT, fix)
 

@@ -68,7 +68,10 @@ class StorySounds:
 
 def read_sounds(store: StoryStore) -> StorySounds:
     path = store.folder / SOUNDS_FILE
-    fix = "Delete it, play the story again, and add again the sounds that you added by hand."
+    fix = (
+        "Delete it, and play the story again. Then add again any sounds that you added to shots "
+        "yourself."
+    )
     return read_record(path, StorySounds, STORY_FORMAT, fix) if path.exists() else StorySounds()
 
 
@@ -142,7 +145,9 @@ def keep_listed_sounds(
     if other_names := listed(map(quoted, list(problems)[1:])):
         remarks.append(f"These sound files could not be used either: {other_names}.")
     if unused_names := listed(quoted(name) for names in names_by_shot for name in names[1:]):
-        remarks.append(f"A shot has one sound file, so these are left out: {unused_names}.")
+        remarks.append(
+            f"A shot can have only one sound file, so these were left out: {unused_names}."
+        )
     return remarks
 
 
@@ -155,8 +160,8 @@ def _file_inside(folders: Sequence[Path], name: str, place: str) -> Path:
         if os.path.isfile(path) and path.resolve().is_relative_to(folder.resolve()):
             return path
     raise AnimeGamerError(
-        f"The sound file {quoted(name)} is not in {place}, so its shot goes without it. Put it "
-        "there, and give just its name."
+        f"The sound file {quoted(name)} is not in {place}, so its shot goes without it. Put the "
+        "file there, and give just its name in the shot list."
     )
 
 

@@ -98,7 +98,8 @@ def initial_stats(**overrides: int) -> StatValues:
     for name, value in values.items():
         if not MIN_STAT_VALUE <= value <= MAX_STAT_VALUE:
             raise AnimeGamerError(
-                f"Starting {name} is {value}. Use {MIN_STAT_VALUE} to {MAX_STAT_VALUE}."
+                f"The starting value of {name} is {value}. Use a number from {MIN_STAT_VALUE} to "
+                f"{MAX_STAT_VALUE}."
             )
     return values
 

@@ -16,8 +16,8 @@ def own_still(story: Story) -> Take:
     """The picture that the story has picked for the shot that is being played."""
     if not (current := story.current):
         raise AnimeGamerError(
-            "Picked Still gives the still of the shot that a loop is playing. Take its story from "
-            "Loop Open."
+            "Picked Still only works inside a loop, where it gives the still of the shot that is "
+            "being drawn. Connect its 'story' input from Loop Open."
         )
     if still := current.still or TakeIndex(story.store).takes_of(current.shot.id).start:
         return still

@@ -92,8 +92,9 @@ def story_folder(root: Path, name: str) -> Path:
     name = unicodedata.normalize("NFC", name.strip())
     if not is_portable_name(name) or len(name) > _MAX_NAME_LENGTH or _BAD_NAME.search(name):
         raise AnimeGamerError(
-            f"A story can't be named {quoted(name)}. Use 1 to {_MAX_NAME_LENGTH} characters that "
-            'make a folder name on Windows: none of \\ / : * ? " < > |, and no dot at either end.'
+            f"A story can't be named {quoted(name)}, because its name is also its folder's. Use 1 "
+            f'to {_MAX_NAME_LENGTH} characters, with none of \\ / : * ? " < > |, and no dot at '
+            "either end."
         )
     return root / name
 
@@ -153,7 +154,9 @@ class StoryStore:
         record = read_json(path, fix)
         turn = parse_versioned(upgraded_turn(record), Turn, STORY_FORMAT, path, fix)
         if turn.id != turn_id:
-            raise AnimeGamerError(f"{path} holds another turn, {turn.id}. {fix}")
+            raise AnimeGamerError(
+                f"{path} holds another turn than its name says ({turn.id}). {fix}"
+            )
         return with_stages(turn, path.parent) if record.get("format", 1) == 1 else turn
 
     def _write_turn(self, turn: Turn) -> None:
@@ -170,7 +173,10 @@ class StoryStore:
         path = self.folder / INDEX_FILE
         if path.exists():
             return read_record(
-                path, StoryIndex, STORY_FORMAT, "Delete it: the turns can rebuild it."
+                path,
+                StoryIndex,
+                STORY_FORMAT,
+                "Delete it, and it will be rebuilt from the story's saved turns.",
             )
         files = [file for file in self.path("").glob("*.json") if is_turn_id(file.stem)]
         files.sort(key=lambda file: (file.stat().st_mtime_ns, file.name))
@@ -227,7 +233,13 @@ class StoryStore:
     def workflow(self) -> dict[str, Any] | None:
         """The ComfyUI workflow that last played the story."""
         path = self.folder / WORKFLOW_FILE
-        return read_json(path, "Delete it: the next Run saves it again.") if path.exists() else None
+        return (
+            read_json(
+                path, "Delete it, and it will be saved again the next time that you press Run."
+            )
+            if path.exists()
+            else None
+        )
 
     def save_workflow(self, workflow: dict[str, Any]) -> None:
         with self.write_lock():
@@ -236,7 +248,13 @@ class StoryStore:
     def scripts(self) -> dict[str, str]:
         """The text that each branch was last seen with, by its head."""
         path = self.folder / SCRIPTS_FILE
-        scripts = read_json(path, "Delete it: the turns keep their words.") if path.exists() else {}
+        scripts = (
+            read_json(
+                path, "Delete it. The words of each shot are also kept in the story's saved turns."
+            )
+            if path.exists()
+            else {}
+        )
         return {head: text for head, text in scripts.items() if isinstance(text, str)}
 
     def save_script(self, head: str, text: str) -> None:

@@ -173,7 +173,9 @@ class Story:
     ) -> "Story":
         """Saves the next turn. `cells` describe its shot if it is recorded outside a loop."""
         if motion is not None and not -5 <= motion <= 5:
-            raise AnimeGamerError(f"The motion level is {motion}. Use 1 to 5.")
+            raise AnimeGamerError(
+                f"The motion level is {motion}. Use 1 for nearly still, up to 5 for wild movement."
+            )
         instruction = tidy_line(instruction)
         cells, drawing = cells or {}, drawing or DrawingDetails()
         if (

@@ -42,7 +42,9 @@ class AnimaticSettings:
         if self.size:
             check_size(self.size)
         if self.aspect not in ASPECTS:
-            raise AnimeGamerError(f"The aspect is {quoted(self.aspect)}. Use: {listed(ASPECTS)}.")
+            raise AnimeGamerError(
+                f"The aspect ratio is {quoted(self.aspect)}. Choose one of: {listed(ASPECTS)}."
+            )
 
     def frame_size(self, width: int, height: int) -> FrameSize:
         """Returns the smallest frame of this aspect, with even sides, that holds a picture."""

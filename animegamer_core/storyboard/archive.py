@@ -127,7 +127,10 @@ def _pack_sheets(store: StoryStore, archive: ZipFile) -> list[str]:
     lost_names = listed(quoted(name) for name in sheets.pictures if name not in paths_by_name)
     if not lost_names:
         return []
-    return [f"Its sheets lack {lost_names}. Play the story again to put that right."]
+    return [
+        f"The .zip lacks these pictures of the cast's sheets: {lost_names}. Play the story again, "
+        "and then export it again."
+    ]
 
 
 def _pack_inputs(store: StoryStore, archive: ZipFile) -> list[str]:
@@ -139,11 +142,15 @@ def _pack_inputs(store: StoryStore, archive: ZipFile) -> list[str]:
             archive.write(path, name)
     if paths:
         archive.writestr(INPUTS_FILE, json.dumps(asdict(replace(inputs, imported=True)), indent=2))
-        remarks.append(f"It also holds these files: {listed(map(quoted, paths), 100)}.")
+        remarks.append(
+            "The .zip also holds these files that the workflow uses: "
+            f"{listed(map(quoted, paths), 100)}."
+        )
     if left_out := [name for name in (*inputs.files, *inputs.left_out) if name not in paths]:
         remarks.append(
-            f"It lacks these files, so send them with it: {listed(map(quoted, left_out), 100)}. "
-            "Only scripts, pictures, clips and sounds in ComfyUI's input folder are packed."
+            "The .zip lacks these files that the workflow uses, so send them with it: "
+            f"{listed(map(quoted, left_out), 100)}. Only scripts, pictures, clips and sounds in "
+            "ComfyUI's input folder are packed."
         )
     return remarks
 
@@ -209,13 +216,19 @@ def _story_members(all_members: list[ZipInfo]) -> dict[str, ZipInfo]:
     by_path = {member.filename.replace("\\", "/"): member for member in all_members}
     for path in by_path:
         if re.search(r"^/|^\w:|(^|/)\.\.(/|$)", path):
-            raise AnimeGamerError(f"{quoted(path)} in it leads out of its folder. Don't trust it.")
+            raise AnimeGamerError(
+                f"The file {quoted(path)} in it leads out of its folder, which is not safe. Ask "
+                "for the story to be exported again."
+            )
     # Someone may have unzipped the story, and zipped its folder again.
     index_path = min(
         (path for path in by_path if Path(path).name == INDEX_FILE), key=len, default=None
     )
     if index_path is None:
-        raise AnimeGamerError(f"It has no {INDEX_FILE}. Use a .zip that Export made.")
+        raise AnimeGamerError(
+            f"It has no {INDEX_FILE}, so it is not a story. Use a .zip that this pack's Export "
+            "made."
+        )
     root = index_path.removesuffix(INDEX_FILE)
     under_root = {
         path.removeprefix(root): member for path, member in by_path.items() if path.startswith(root)
@@ -225,9 +238,15 @@ def _story_members(all_members: list[ZipInfo]) -> dict[str, ZipInfo]:
         max_bytes = _MAX_JSON_BYTES.get(path, _MAX_TURN_JSON_BYTES)
         is_record = path.endswith(".json") and not path.startswith(f"{INPUTS_FOLDER}/")
         if is_record and member.file_size > max_bytes:
-            raise AnimeGamerError(f"{path} in it is far too large to be a story's. Don't trust it.")
+            raise AnimeGamerError(
+                f"The file {path} in it is far too large to be part of a story. Ask for the story "
+                "to be exported again."
+            )
         if member.compress_type > ZIP_DEFLATED:  # Other methods unpack with no bound on memory.
-            raise AnimeGamerError("It is compressed in an unusual way. Zip it again with Deflate.")
+            raise AnimeGamerError(
+                "It is compressed in an unusual way. Unzip it, and zip it again with the standard "
+                "method (Deflate)."
+            )
     return members
 
 

@@ -103,7 +103,7 @@ def export(
     try:
         save_film_changes(story.store, changes)
     except AnimeGamerError as error:  # A story on a read-only disk can still be exported.
-        remarks.append(f"The story won't remember these settings. {error}")
+        remarks.append(f"The export is done, but the story won't remember these settings. {error}")
     return remarks
 
 
@@ -169,7 +169,9 @@ def _write(
     if voices and file_format not in _FORMATS_WITH_MUSIC:
         remarks += sound_remarks(ShotSequence(story, voices=voices))
     if options.audio and file_format not in _FORMATS_WITH_MUSIC:
-        remarks.append("Only an MP4, a timeline or a web page takes the audio track.")
+        remarks.append(
+            "The audio was left out, because only an MP4, a timeline or a web page can hold it."
+        )
     return remarks + fitter.remarks()
 
 

@@ -69,8 +69,8 @@ def shot_index(shots: Sequence[Shot], wanted: str) -> int:
     if len(set(choices)) < len(choices):
         raise AnimeGamerError(
             f"Several shots are labelled {quoted(wanted)}, at places "
-            f"{listed(n + 1 for n in matches)} in the list. Number them apart, or drop the file on "
-            "the shot's card in the panel."
+            f"{listed(n + 1 for n in matches)} in the list. Give them different numbers, or drop "
+            "the file on the shot's card in the Play panel."
         )
     raise AnimeGamerError(
         f"Shot {quoted(wanted)} could be any of {listed(choices, _MAX_LABELS_LISTED)}. Give the "

@@ -108,7 +108,10 @@ class ShotSequence:
         self._shots = self._exported_shots()
         self._numbers = shot_numbers([each.shot for each in self._shots])
         if not self._shots:
-            raise AnimeGamerError(f"The story {quoted(self.title)} has no turns. Play some first.")
+            raise AnimeGamerError(
+                f"The story {quoted(self.title)} has no turns yet, so there is nothing to export. "
+                "Draw some shots first."
+            )
 
     @property
     def shots(self) -> Sequence[ListedShot]:

@@ -84,7 +84,8 @@ def _read_archive(file: BinaryIO, name: str) -> tuple[Sheets, dict[str, bytes]]:
             paths = (path for path in members if path.name.casefold() == SHEETS_FILE)
             if not (sheets_path := min(paths, key=lambda path: len(path.parts), default=None)):
                 raise AnimeGamerError(
-                    f"{quoted(name)} has no {SHEETS_FILE}. Use a .zip that Export made."
+                    f"{quoted(name)} has no {SHEETS_FILE}, so it holds no cast. Use a .zip that "
+                    "this pack's Export made."
                 )
             with archive.open(members[sheets_path]) as sheets_file:
                 sheets = _parse(sheets_file.read(MAX_BYTES + 1), f"{SHEETS_FILE} in {name}")

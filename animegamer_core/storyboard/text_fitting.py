@@ -47,7 +47,8 @@ class TextFitter:
         if not self._missing_chars:
             return []
         return [
-            f"The font lacks {listed(map(repr, self._missing_chars))}, so {_PLACEHOLDER} stands in."
+            f"The font lacks {listed(map(repr, self._missing_chars))}, so {_PLACEHOLDER} is "
+            "printed in place of each."
         ]
 
 

@@ -45,8 +45,8 @@ class LoraObjective(Objective):
         for key, own_update in lora_updates(self.trained_weights()).items():
             if key not in updates or updates[key].down.shape != own_update.down.shape:
                 raise AnimeGamerError(
-                    f"{file_name} has other layers or another rank than this training makes, so "
-                    "it can't be trained further. Start without it."
+                    f"{file_name} can't be trained further, because its LoRA has other layers or "
+                    "another rank than this training makes. Train without it."
                 )
             saved_update = LoraUpdate.of(updates[key])
             own_update.down.copy_(saved_update.down)

@@ -45,5 +45,6 @@ def check_lora_fits(
     if (peak_bytes := needed_bytes(spec, part, rank, batch_size)) > gpu_bytes:
         raise AnimeGamerError(
             f"Training the {'decoder' if part is DENOISER else part.name} takes about "
-            f"{format_size(peak_bytes)}, and this GPU has {format_size(gpu_bytes)}. {fix_advice}"
+            f"{format_size(peak_bytes)} of GPU memory, and this GPU has {format_size(gpu_bytes)}. "
+            f"{fix_advice}"
         )

@@ -79,7 +79,10 @@ def read_recipe(dataset_folder: Path) -> Recipe:
         _FIX_ADVICE,
     )
     if not isinstance(recipe.world.codec, sizes.PaletteCodecSize):
-        raise AnimeGamerError(f"{path}: only the 'palette' codec can be trained. {_FIX_ADVICE}")
+        raise AnimeGamerError(
+            f"{path} asks for a codec that can't be trained: only the 'palette' codec can. "
+            f"{_FIX_ADVICE}"
+        )
     return recipe
 
 

@@ -134,8 +134,10 @@ def run_phase(
         mean_loss = accelerator.reduce(total_loss.detach(), "mean")
         if not mean_loss.isfinite():
             raise AnimeGamerError(
-                f"The {checkpoint.path.stem} phase diverged at step {step}. Train without fp16, "
-                "or for a world, lower its learning_rate in recipe.json."
+                f"Training failed at step {step} of the {checkpoint.path.stem} phase, because it "
+                "diverged: its loss is no longer a number. Train without fp16 precision. If you "
+                "are training a world, you can also lower that phase's learning_rate in "
+                "recipe.json."
             )
         accelerator.backward(total_loss)
         gradient_norm = accelerator.clip_grad_norm_(objective.parameters(), 1.0)

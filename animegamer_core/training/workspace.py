@@ -128,7 +128,7 @@ class WorldWorkspace:
         path = self.folder / f"{name}.safetensors"
         if not path.exists():
             save_tensors(path, {"all": self.for_all_rows(name, compute)})
-        return load_tensors(path, "Delete it, and it is made again.")["all"]
+        return load_tensors(path, "Delete it, and run again to have it rebuilt.")["all"]
 
 
 class WorldPhase(Objective):

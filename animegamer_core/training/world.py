@@ -59,7 +59,9 @@ def train_world(
 ) -> World | None:
     """Trains the unfinished phases. Returns the world, unless `only_phases` leaves some out."""
     if bad_names := [name for name in only_phases if name not in PHASES]:
-        raise AnimeGamerError(f"There is no phase {quoted(bad_names[0])}. Use: {listed(PHASES)}.")
+        raise AnimeGamerError(
+            f"There is no training phase {quoted(bad_names[0])}. Choose one of: {listed(PHASES)}."
+        )
     recipe = read_recipe(dataset_folder)
     # CLIP's last layer is never read, so some parameters get no gradient.
     allow_unused_parameters = DistributedDataParallelKwargs(find_unused_parameters=True)
@@ -147,8 +149,8 @@ def _claim_folders(
         write_bytes(run_id_path, run_id.encode())
     elif run_id_path.read_text() != run_id:
         raise AnimeGamerError(
-            f"{work_folder} holds a run on another table or with other sizes. Delete it to "
-            "start again, or choose another --work folder."
+            f"{work_folder} holds the checkpoints of a training run with another table of clips or "
+            "other model sizes. Delete it to start again, or choose another --work folder."
         )
 
 

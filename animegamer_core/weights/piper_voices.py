@@ -75,5 +75,8 @@ def _hub_files(model: str, progress: Progress) -> list[hub.HubFile]:
         raise AnimeGamerError(f"Can't download the voice {model}. {error}") from error
     paths = [f"{_hub_folder(model)}/{model}{suffix}" for suffix in (".onnx", ".onnx.json")]
     if len(files := [file for file in listed_files if file.path in paths]) < len(paths):
-        raise AnimeGamerError(f"{VOICES_REPO} has no voice {model}. Check its name in the sheet.")
+        raise AnimeGamerError(
+            f"There is no Piper voice {model} in {VOICES_REPO}. Check the voice's name on the "
+            "character's sheet."
+        )
     return files

@@ -35,7 +35,8 @@ def load_policy(path: Path, model_id: str) -> SamplerPolicy:
     metadata = SAMPLER_FILE_FORMAT.read_metadata(path)
     if metadata.model != model_id:
         raise AnimeGamerError(
-            f"{path.name} was trained for another model. Train a sampler for this one."
+            f"The sampler {path.name} was trained for another motion model. Leave it out, or train "
+            "one for this model with 'animegamer train sampler'."
         )
     policy = SamplerPolicy(is_antithetic=metadata.format > 1)
     weights = policy.state_dict()

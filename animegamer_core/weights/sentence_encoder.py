@@ -30,8 +30,8 @@ class SentenceEncoder:
             return load_pretrained(AutoTokenizer, source), model
         except (OSError, ValueError) as error:
             raise AnimeGamerError(
-                f"Can't load {SENTENCE_ENCODER_REPO} ({first_line(error)[:100]}). Check the "
-                "connection."
+                f"Can't load {SENTENCE_ENCODER_REPO}, the model that matches words to motions "
+                f"({first_line(error)[:100]}). Check your internet connection, and run again."
             ) from error
 
     @torch.no_grad()

@@ -104,7 +104,7 @@ class World:
         ):
             raise AnimeGamerError(
                 f"{quoted(character.name)} is loaded twice from one file, which would double its "
-                "strength. Remove one, or choose another file."
+                "strength. Remove one of the two, or choose another file for it."
             )
         return replace(self, characters=(*self.characters, character))
 
@@ -122,8 +122,9 @@ class World:
             name for name in representation.lora_names if name not in loaded_names
         ]:
             raise AnimeGamerError(
-                f"This shot has {quoted(missing_names[0])} in it, but this node's world doesn't. "
-                "Take its world from the last Load Character, not from Load World."
+                f"This shot has {quoted(missing_names[0])} in it, but the world connected to this "
+                "node doesn't. Connect the world from the last Load Character node, not from Load "
+                "World."
             )
         characters = characters_in_cast(
             self.characters, representation.cast, representation.background
@@ -133,7 +134,8 @@ class World:
         if representation.home_space != self.home_space(characters):
             raise AnimeGamerError(
                 f"This shot of {listed(map(quoted, representation.cast))} was predicted with other "
-                "visitors than this node's world has. Load the same ones, or play the turn again."
+                "visitors (characters from another world) than the world connected to this node "
+                "has. Load the same characters, or play the turn again."
             )
         return characters
 
@@ -165,8 +167,9 @@ class World:
         home = homes[0] if homes and all(homes) else None
         if home and home.places and {place, *stand_ins}.isdisjoint(home.places):
             raise AnimeGamerError(
-                f"{instruction.names[0]}'s own world has no {quoted(place)}. Add one of this "
-                f"world's cast to the shot, or use one of: {listed(home.places)}."
+                f"{instruction.names[0]}'s own world has no {quoted(place)}, so they can't be "
+                "drawn there alone. Add one of this world's cast to the shot, or use one of these "
+                f"places: {listed(home.places)}."
             )
 
     def solos(self, instruction: Instruction) -> tuple[Instruction, ...]:
@@ -234,7 +237,7 @@ class World:
         ):
             raise AnimeGamerError(
                 f"{display_name} comes from another world, {quoted(representation.world)}, and "
-                f"means nothing to {quoted(self.spec.name)}. {fix}"
+                f"can't be used in {quoted(self.spec.name)}. {fix}"
             )
         for solo in representation.solos:
             self.check_representation(solo.representation, display_name, fix)
@@ -271,7 +274,10 @@ class World:
 
     def _shards(self, part_name: str) -> list[Path]:
         if not self._has_weights(part_name):
-            raise AnimeGamerError(f"{self.folder} has no {part_name} weights. {_ERROR_ADVICE}")
+            raise AnimeGamerError(
+                f"The world in {self.folder} is incomplete: it has no {part_name} weights. "
+                f"{_ERROR_ADVICE}"
+            )
         return shard_paths(self.folder, part_name)
 
 

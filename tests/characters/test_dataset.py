@@ -195,7 +195,7 @@ def test_captioned_pictures_are_still_clips(make, three, tmp_path):
         ("Character: Pip; Motion: run; Background: day town.", 1),
         ("", 1),
     ]
-    assert report["remarks"][0].startswith("Not used: 1.txt")
+    assert report["remarks"][0].startswith("A file of labels was not used. 1.txt")
 
 
 @pytest.mark.parametrize(
@@ -265,7 +265,9 @@ def test_mistakes_are_named_and_leave_nothing(make, command, three, tmp_path):
     (tmp_path / "empty").mkdir()
     assert "There is no file" in make(tmp_path / "b.mp4")
     assert "holds no footage" in make(tmp_path / "empty")
-    assert "No clip is left. It is black" in make(film(tmp_path / "dark.mp4", [0 * three[0]]))
+    assert "No clip is left to train on. Some of it was dropped as 'black'" in make(
+        film(tmp_path / "dark.mp4", [0 * three[0]])
+    )
     assert "give their name" in make(footage, "--labels", tmp_path / "labels.txt")
     assert "Can't load" in make(footage, "--labeller", tmp_path / "empty")
     assert "already holds" in command("dataset", footage, "--out", tmp_path)
@@ -309,7 +311,7 @@ def test_any_labels_are_read_or_refused_in_one_line(starter, header, rows):
 def test_a_row_with_no_start_never_shifts_the_others(starter):
     table = "start,instruction\n0,Mira waves in the town\n,\n2,Mira sleeps in the town\n"
     assert [note.start for note in parse_labels(table, starter.lexicon)] == [0, 2]
-    with pytest.raises(AnimeGamerError, match="Line 5: It has no start"):
+    with pytest.raises(AnimeGamerError, match="Line 5: This row has no start time"):
         parse_labels(table + ",Mira runs in the town\n", starter.lexicon)
 
 

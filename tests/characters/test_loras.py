@@ -212,7 +212,8 @@ def test_keys_that_match_nothing_are_counted_and_named(starter, tmp_path):
     assert report[1:] == [
         "16 of 18 keys matched (diffusers): denoiser",
         "Scale 1",
-        "Left out: 'patch_embed_text_proj'",
+        "These parts of the file don't match this world, and were left out: "
+        "'patch_embed_text_proj'",
     ]
 
 

@@ -201,5 +201,7 @@ def test_an_adverb_that_contradicts_its_level_is_refused(starter, dataset, tmp_p
     copy = shutil.copytree(dataset, tmp_path / "set")
     row = "clips/0001.mp4,Character: Pip; Motion: wildly jump; Background: town.,1"
     (copy / "clips.csv").write_text(f"clip,instruction,motion\n{row}\n")
-    with pytest.raises(AnimeGamerError, match="'wildly' is level 5, and its motion is 1"):
+    with pytest.raises(
+        AnimeGamerError, match="'wildly' means motion level 5, but the 'motion' cell is 1"
+    ):
         CharacterJob.read(starter, copy, "", SMALL_WORLD_PLAN)

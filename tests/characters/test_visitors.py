@@ -209,7 +209,12 @@ def unrelated(key, tensor):
 @pytest.mark.parametrize(
     ("change", "parts", "fields", "message"),
     [
-        (unrelated, [DENOISER], {}, "don't share a base: their denoisers' weights are unrelated"),
+        (
+            unrelated,
+            [DENOISER],
+            {},
+            "don't share a base model (their denoisers' weights are unrelated",
+        ),
         (unrelated, [PREDICTOR], {}, "their predictors' weights are unrelated"),
         (fine_tuning(0), [CODEC], {}, "their codecs encode a picture differently"),
         (None, [], {}, "has the same weights"),
@@ -230,7 +235,7 @@ def test_other_sizes_tokenizers_and_files_are_explained(worlds, zed_file, comman
         return command("extract", "Zed", "--from", home, "--world", world, "--out", tmp_path / out)
 
     here, home = (world.folder for world in worlds)
-    assert "sizes differ: shot.text_tokens is 30 there and 3 here" in error(home, "starter")
+    assert "differ in size (shot.text_tokens is 30 there and 3 here" in error(home, "starter")
     assert "is this same world" in error(here, here)
     assert "is not a world" in error(tmp_path, here)
     assert "End it in .safetensors" in error(home, here, "z.pt")

@@ -270,4 +270,4 @@ def test_keys_on_a_cut_are_remarked_on(command, tmp_path):
     lines = "Mira walks in the town; Keys: right x6", "Continue; Keys: right x6"
     (script := tmp_path / "script.txt").write_text("\n".join(lines))
     (remark,) = command("check", script)["remarks"]
-    assert remark.startswith("Line 1: its keys and event do nothing")
+    assert remark.startswith("Line 1: the shot's keys and event have no effect")

@@ -44,7 +44,7 @@ def test_the_host_draws_a_cast_as_the_command_line_does(host, name, command, tmp
         for quality in ("auto", "fast")
     }
     headline, matched, scale = results["auto"].shown("Pip", "animegamer_notes")[0]["lines"]
-    assert (headline, scale) == ("Pip: turns that name them", "Scale 1")
+    assert (headline, scale) == ("Pip: used in the shots that name them", "Scale 1")
     assert matched.split()[0] == matched.split()[2] != "0"
 
     for quality, result in results.items():

@@ -221,13 +221,16 @@ def test_sentences_and_tables_play_like_the_one_line_form(host, name):
     first = host.run(loop(name, [WAVE, RUN])).story["turns"]
     sentences = ["Mira with a red scarf waves in town", "Mira happily runs quickly on the beach"]
     again = host.run(loop(name, sentences)).story
-    assert (again["turns"], again["remarks"]) == (first, ["Line 2: ignored 'happily'."])
+    assert (again["turns"], again["remarks"]) == (
+        first,
+        ["Line 2: 'happily' was ignored, because this world can't draw it."],
+    )
     table = "Who;Action;Place;Artist\nMira with red scarf;waves;Town;Jo\nMira;quickly run;Beach;Jo"
     (host.base / "input/list.csv").write_bytes(table.encode("utf-16"))
     again = host.run(changed(loop(name, []), "script", file="list.csv")).story
     assert (again["turns"], again["remarks"]) == (
         first,
-        ["These columns were kept as fields: 'Artist'."],
+        ["These columns are unknown, so they were kept with each shot as fields: 'Artist'."],
     )
 
 

@@ -169,7 +169,7 @@ def test_the_rate_of_images_is_an_input_that_draws_again_only_if_it_changes(host
     assert host.drawn(changed(graph, "record", fps=23.976), "record") == ["1"]
     assert rate() == Fraction(24000, 1001)
     wired = changed(graph, "record", fps=["zero", 0]) | {"zero": node("PrimitiveFloat", value=0.0)}
-    assert "The frame rate is 0. Use 1 to 120." in host.run(wired).error
+    assert "The frame rate is 0. Use 1 to 120 frames a second." in host.run(wired).error
 
 
 def test_released_stills_are_reused_with_the_new_widget_in_the_prompt(host):

@@ -319,6 +319,9 @@ def test_an_adjustment_moves_flips_and_resizes_one_figure(sheets_of, angle):
 def test_adjustments_read_back_and_bad_ones_are_explained():
     adjustments = {"dr. a: b | c": Adjustment(-0.12, 0.05, 1.5, True), "美咲": Adjustment(y=-0.3)}
     assert parse_adjustments(adjustments_text(adjustments | {"x": Adjustment()})) == adjustments
-    for text, words in (("Nao: sideways", "Write them like"), ("Nao: size 0%", "Use 10% to 800%")):
+    for text, words in (
+        ("Nao: sideways", "Write them like"),
+        ("Nao: size 0%", "Use a size from 10% to 800%"),
+    ):
         with pytest.raises(AnimeGamerError, match=words):
             parse_adjustments(text)

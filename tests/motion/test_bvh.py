@@ -98,18 +98,18 @@ def test_a_file_as_tools_really_save_it_reads_like_a_clean_one(path, saved):
     ("old", "new", "message"),
     [
         ("OFFSET 1 2 3", "OFFSET 1 2", "Line 8: there are 2 numbers"),
-        ("170", "nan", "Line 25: something on it is not a number"),
+        ("170", "nan", "Line 25: something on this line is not a number"),
         ("\t}\n}", "\t}", "Line 20: 'MOTION' stands where"),
-        ("Frames: 2", "Frames: 30", "Line 25: it is cut short, after 2 of 30 frames"),
+        ("Frames: 2", "Frames: 30", "Line 25: the file is cut short, after 2 of 30 frames"),
         (" 60 0 0 0\n", " 6\n", "Line 24: there are 9 numbers"),
         ("MOTION", "ROOT Other", "Line 21: a second skeleton"),
         ("3 Zrotation", "3 Wrotation", "Line 9: 'Wrotation' is not a channel"),
         ("3 Zrotation", "3 Zscale", "the joint 'Arm' has a scale other than 1"),
-        ("Frames: 2", "Frames: 999999999", "Line 22: the frames are"),
+        ("Frames: 2", "Frames: 999999999", "Line 22: the number of frames is"),
         ("0.04", "0", "Line 23: a frame lasts"),
-        ("CHANNELS 3 Z", "CHANNELS 3 X", "Line 9: a joint needs the number of its channels"),
+        ("CHANNELS 3 Z", "CHANNELS 3 X", "Line 9: CHANNELS should give the number of the joint's"),
         ("JOINT Hand", "JOINT { OFFSET 0 0 0 CHANNELS", "Line 10: there are 4 numbers"),
-        ("170", "1e10", "Line 25: something on it is not a number, or is far too large"),
+        ("170", "1e10", "Line 25: something on this line is not a number, or is far too large"),
     ],
 )
 def test_a_broken_file_names_its_line(path, old, new, message):

@@ -38,7 +38,7 @@ def test_a_folder_of_clips_trains_a_model_and_a_sampler(command, generator, tmp_
     assert compared["hand_set"]["condition_noise"][0] > 0
     moving = "motion", "walk", "--to", tmp_path / "walk.bvh", "--sampler", sampler
     assert command(*moving, "--model", model)["credit"] == ""
-    assert "trained for another model" in command(*moving)
+    assert "trained for another motion model" in command(*moving)
     assert "Give --out a new name" in command(
         "train", "motion", folder, "--out", model, "--steps", 2
     )

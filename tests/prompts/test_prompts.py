@@ -234,7 +234,9 @@ def test_each_shot_gets_its_own_pictures_and_names_them_by_number(command, tmp_p
     assert names[:2] == [[], ["nao", "nao 2", "nao 3"]]
     assert names[7:10] == [["nao", "nao 2", "bolt", "shop"], ["bolt", "shop"], ["wet", "shop"]]
     assert "blue eye, as in image 3." in result["shots"][7]["prompt"]
-    assert result["remarks"] == ["These sheets have LoRAs, but none for FLUX.2 klein: Nao."]
+    assert result["remarks"] == [
+        "These sheets have LoRAs, but none for FLUX.2 klein, so they are drawn without one: Nao."
+    ]
 
 
 def test_an_unknown_family_is_refused_with_the_choices(command):

@@ -154,13 +154,13 @@ def test_cells_set_and_clear_the_parts_of_a_shot():
     [
         ("# only a comment", "script is empty"),
         (f"{RUN}\nCharacter: Mira; Motion: ; Background: x", "Line 2: .* has no Motion"),
-        (f"{RUN}\nNotes: Tomo should run", "Line 2: .*is no shot"),
+        (f"{RUN}\nNotes: Tomo should run", "Line 2: .*is not a shot"),
         (f"{RUN} {RUN}", "Character twice"),
         (f"{RUN} Seed: lucky", "whole number"),
         (f"{RUN} Seed: 1; seed: 2", "twice"),
         (f"{RUN} Duration: 3-2s", "Give one length"),
         (f"{RUN} Duration: 601", "up to 600"),
-        (f"{RUN} Lock: x", "turn's id"),
+        (f"{RUN} Lock: x", "not the id of a saved turn"),
         (f"{RUN} Id: {'x' * 81}", "Shorten it to 80"),
         ("x" * 2001, "Shorten it"),
         ("x\n" * (MAX_SHOTS + 1), "over 10,000 shots"),
@@ -204,7 +204,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, encoding, new
 def test_a_windows_code_page_is_recognised_and_named(encoding, words):
     reading = parse_file(f"prompt,dialogue\na cat,{words}".encode(encoding), "s.csv").read(None)
     assert reading.script[0].dialogue == words
-    assert reading.remarks[0].startswith("Read as ")
+    assert reading.remarks[0].startswith("The file was read as ")
 
 
 @pytest.mark.parametrize(
@@ -279,7 +279,10 @@ def test_typed_lines_are_not_taken_for_chat():
 def test_only_the_fence_is_read_from_chat(fenced):
     reading = parse_list(f"Here:\n\n```csv\n{fenced}\n```\nMore, or fewer?").read(None)
     assert [shot.action for shot in reading.script] == ["Mira runs", "Tomo waves"]
-    assert reading.remarks[0] == "Line 1: ignored 'Here:'."
+    assert (
+        reading.remarks[0]
+        == "Line 1: 'Here:' was ignored, because it is not a shot that can be drawn."
+    )
 
 
 @pytest.mark.parametrize(

@@ -29,8 +29,8 @@ def test_a_screenplay_gives_a_shot_for_each_action_with_its_dialogue():
         (RUN.replace("quickly run", "eat"), "2", ""),
     ]
     assert reading.remarks == (
-        "Line 8: ignored 'Gulls circle.'.",
-        "Line 23: ignored 'The waves roll in.'.",
+        "Line 8: 'Gulls circle.' was ignored, because it is not a shot that can be drawn.",
+        "Line 23: 'The waves roll in.' was ignored, because it is not a shot that can be drawn.",
     )
     assert "dialogue" in reading.given_cells
     assert parse_script(SCREENPLAY)[-1].instruction == "Mira runs quickly, then eats."

@@ -185,14 +185,14 @@ def test_a_column_is_read_by_its_title_and_its_values(text, name, values):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (f'instruction,place\n"{RUN}",town', "Line 2: The background is both"),
+        (f'instruction,place\n"{RUN}",town', "Line 2: The shot's background is given as both"),
         ("action,location,Place\nrun,town,town", "Line 1: the columns 'location' and 'Place'"),
         ('who,action,place,notes\nMira,run,town,"a\nb"\nMira,run,moon,', "Line 4: .*place 'moon'"),
         ('who,action,place\nMira,"run,town\n', "Line 2: a quotation mark"),
         ("who,action,place\nMira,run,town,now", "Line 2: there are more cells"),
         ("|who|action|\n|-|-|\n|Mira|run|now|", "Line 3: there are more cells"),
         ("who,action,place,duration\nMira,run,town,soon", "Line 2: The duration is 'soon'"),
-        ("who,action,place,seed\nMira,run,town,1.2E+15", "Line 2: The seed is"),
+        ("who,action,place,seed\nMira,run,town,1.2E+15", "Line 2: The shot's seed is"),
     ],
 )
 def test_an_ambiguous_table_is_refused_with_its_line_and_cause(text, message):
@@ -204,10 +204,10 @@ def test_what_was_ignored_is_shown():
     text = "Episode 1,,\nArtist,Action,Notes\nJo,Mira eats a peach in the meadow,\n,,Hold on black"
     reading = parse_list(text, "a.csv").read(STARTER)
     assert reading.remarks == (
-        "These columns were kept as fields: 'Artist'.",
-        "Line 1: ignored 'Episode 1'.",
-        "Line 3: ignored 'peach'.",
-        "Line 4: ignored 'Hold on black'.",
+        "These columns are unknown, so they were kept with each shot as fields: 'Artist'.",
+        "Line 1: 'Episode 1' was ignored, because it is not a shot that can be drawn.",
+        "Line 3: 'peach' was ignored, because this world can't draw it.",
+        "Line 4: 'Hold on black' was ignored, because it is not a shot that can be drawn.",
     )
     assert (reading.ignored_columns, reading.script[0].fields) == (("Artist",), {"artist": "Jo"})
 
@@ -347,7 +347,9 @@ def test_a_timeline_runs_across_tables_and_an_estimate_is_remarked_on():
     table = "|Action|Time|\n|-|-|\n|a|{}|\n\n"
     shot_list = parse_list("".join(map(table.format, ["0-10s", "10-14s", "2-3s"])))
     assert [cells["duration"] for cells in cells_of(shot_list)] == ["10", "4", "2.5"]
-    assert shot_list.remarks == ("An estimate such as '2-3s' was read as its middle.",)
+    assert shot_list.remarks == (
+        "A duration that is an estimate, such as '2-3s', was read as the middle of its range.",
+    )
 
 
 def test_a_shot_that_spans_merged_rows_is_one_shot():
@@ -377,7 +379,9 @@ def test_every_visible_worksheet_of_shots_is_read():
         ("1", "a"),
         ("2", "b"),
     ]
-    assert shot_list.remarks == ("These tables were left out, as their columns differ: 'Cast'.",)
+    assert shot_list.remarks == (
+        "These tables were left out, because their columns differ from the shot list's: 'Cast'.",
+    )
 
 
 def test_a_small_workbook_that_would_fill_the_memory_is_refused():

@@ -131,7 +131,7 @@ def test_a_world_that_takes_any_words_gets_who_what_and_where(sentence, meaning)
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("Mira runs", "Line 1: It has no Background.*Places: meadow"),
+        ("Mira runs", "Line 1: The shot has no Background.*Places: meadow"),
         (f"{RUN}\n\nBob runs", "Line 3: .*character 'Bob'. It knows: Mira"),
         (f"{RUN}\nMira and Bob talk", "Line 2: .*character 'Bob'"),
         (f"{RUN}\nKiko, Mira, Tomo and Yuki dance.", "Line 2: .*room for 3 characters, not 4"),
@@ -141,7 +141,7 @@ def test_a_world_that_takes_any_words_gets_who_what_and_where(sentence, meaning)
         (f"{RUN}\nMira runs and jumps", r"Line 2: .*more than one action \(run, jump\)"),
         (f"{RUN}\nMira runs in the town and on the beach", "Line 2: .*more than one place"),
         (f"{RUN}\nMira doesn’t run", "Line 2: .*only what happens"),
-        (f'instruction,place\n"{RUN}",town', "Line 2: The background is both"),
+        (f'instruction,place\n"{RUN}",town', "Line 2: The shot's background is given as both"),
         ('who,action,place,notes\nMira,run,town,"a\nb"\nMira,run,moon,', "Line 4: .*place 'moon'"),
         ("who,action,place\nMira,Tomo runs,town", "Line 2: The character is Mira"),
         ("who,action,place,level\nMira,runs wildly,town,1", "Line 2: .*motion level 1"),
@@ -150,9 +150,9 @@ def test_a_world_that_takes_any_words_gets_who_what_and_where(sentence, meaning)
         (f"{RUN}\nMira stops running", "Line 2: .*'stops running', and only what happens"),
         (f"{RUN}\nMira's cat runs", 'Line 2: .*character "Mira\'s"'),
         (f"{RUN}\nHer cat runs", "Line 2: .*character 'cat'"),
-        (f'{RUN}; Time = "night"', "Line 1: The time is both"),
-        (f'{RUN}; Location = "town"', "Line 1: The background is both"),
-        (f'{RUN}; Cast = "Tomo"', "Line 1: The character is both"),
+        (f'{RUN}; Time = "night"', "Line 1: The shot's time is given as both"),
+        (f'{RUN}; Location = "town"', "Line 1: The shot's background is given as both"),
+        (f'{RUN}; Cast = "Tomo"', "Line 1: The shot's character is given as both"),
         ("cast,action,place\nN/A,runs,town", "Line 2: The cast is nobody"),
     ],
     ids=lambda text: text[-30:],
@@ -190,12 +190,12 @@ def test_a_fixed_vocabulary_takes_an_empty_cast_from_the_action():
         (("Mira",), "The Beach", "day", {}),
         (("Mira",), "meadow", "night", {}),
     ]
-    assert [remark[:30] for remark in reading.remarks] == ["Line 4: this world can't draw "]
+    assert [remark[:30] for remark in reading.remarks] == ["Line 4: the cast is empty, and"]
 
 
 def test_what_was_ignored_is_shown():
     reading = parse_list("Mira eats a peach in the meadow").read(STARTER)
-    assert reading.remarks == ("Line 1: ignored 'peach'.",)
+    assert reading.remarks == ("Line 1: 'peach' was ignored, because this world can't draw it.",)
     assert reading.script[0].ignored_words == ("peach",)
 
 
@@ -208,7 +208,7 @@ def test_what_an_open_world_guesses_is_shown():
         "Line 1: read 'Jiji' as a character and 'bakery' as the place.",
     )
     assert parse_list("Qiqi sings").read(OPEN).remarks == (
-        "Line 1: it gives no background, so that is 'open air'.",
+        "Line 1: the shot gives no background, so 'open air' is used.",
     )
 
 
@@ -252,8 +252,8 @@ def test_a_screenplay_gives_a_shot_for_each_action_with_its_dialogue():
         ("2", ""),
     ]
     assert reading.remarks == (
-        "Line 8: ignored 'Gulls circle.'.",
-        "Line 23: ignored 'The waves roll in.'.",
+        "Line 8: 'Gulls circle.' was ignored, because it is not a shot that can be drawn.",
+        "Line 23: 'The waves roll in.' was ignored, because it is not a shot that can be drawn.",
     )
     assert parse_script(SCREENPLAY)[-1].instruction == "Mira runs quickly, then eats."
 
@@ -297,7 +297,7 @@ def test_a_new_scene_inherits_neither_location_nor_time():
         ("2", "beach", ""),
     ]
     assert short(reading.script)[2:] == ["Mira | wave | night town", "Mira | wave | day beach"]
-    assert reading.remarks == ("Line 3: its scene names no place, so it stays in 'town'.",)
+    assert reading.remarks == ("Line 3: the scene names no place, so the shot stays in 'town'.",)
 
 
 def test_with_no_world_who_and_where_are_found_and_the_words_are_untouched():

@@ -79,7 +79,7 @@ def test_loose_spellings_read_like_tidy_ones():
         ('{"props": [{"name": "a"}, {}]}', "'props 2, name' is missing"),
         ('{"props": [{"name": "a", "picture": "a.png"}]}', "'props 1, picture' is not a key"),
         ('{"props": [], "props": []}', "It has 'props' twice"),
-        ('{"props": [{"name": "Key"}, {"name": "b", "aliases": ["the key"]}]}', "has two sheets"),
+        ('{"props": [{"name": "Key"}, {"name": "b", "aliases": ["the key"]}]}', "is on two sheets"),
         ('{"characters": [{"name": "Nao", "height": 150}]}', "Give it in metres"),
         ('{"props": [{"name": "a", "loras": [{"family": "XL", "file": "a"}]}]}', "named 'XL'"),
         ('{"props": [{"name": "a", "pictures": ["gone.png"]}]}', "'gone.png', which is not in"),

@@ -56,7 +56,7 @@ def test_rules_are_read_or_their_line_is_named(text):
     [
         ("\nhunger +5 each turn", "Line 2: there is no stat 'hunger'"),
         ("stamina starts at 5", "on the Story node"),
-        ("luck starts at 500", "Use 0 to 100"),
+        ("luck starts at 500", "Use a number from 0 to 100"),
         ("be happy", "Rules look like"),
         ("#" * 30_000, "Shorten"),
     ],

@@ -38,7 +38,7 @@ def test_a_table_as_a_spreadsheet_saves_it_reads_like_a_clean_one(tmp_path):
     ("text", "message"),
     [
         ("file,text\na,b", "no header row"),
-        (f"clip,instruction,motion\na.mp4,{RUN},9", "Line 2: motion is '9'"),
+        (f"clip,instruction,motion\na.mp4,{RUN},9", "Line 2: The 'motion' cell is '9'"),
         (f"clip,instruction\na.mp4,{RUN},extra", "Line 2: there are more cells"),
     ],
     ids=range(3),

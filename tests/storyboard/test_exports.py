@@ -224,7 +224,7 @@ def test_a_mistake_is_named_and_leaves_no_file(export, tmp_path):
     for arguments, message in [
         (("docx",), "End the name in one of"),
         (("mp4", "--fps", 0), "Use 1 to 120"),
-        (("mp4", "--aspect", "wide"), "Use: source, 16:9"),
+        (("mp4", "--aspect", "wide"), "Choose one of: source, 16:9"),
         (("mp4", "--audio", tmp_path / "list.m3u8"), "Use a sound file"),
     ]:
         assert not export(*arguments).exists()

@@ -157,7 +157,7 @@ def test_a_worlds_turn_shows_what_was_typed_and_its_stats(tmp_path, layout):
     table = "Cast,Location,Description\nNao,Pier,leap"
     listed = read_list(_written(tmp_path / "a.csv", table)).read(None).script[0]
     story, _ = play(tmp_path / "s", [replace(typed, notes="🐟"), listed])
-    pages = board(story, layout, ["The font lacks '🐟', so □ stands in."])
+    pages = board(story, layout, ["The font lacks '🐟', so □ is printed in place of each."])
     text = text_of(pages)
     assert (WAVE in text, "leap" in text, text.count("Motion:")) == (True, True, 1)
     assert "Mira: stamina 45 (-5)" in text

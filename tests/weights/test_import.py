@@ -140,7 +140,7 @@ def test_a_wrong_file(layout):
         ("output_resampler.proj.0.bias", "lacks 1 tensors: shot_out.0.bias"),
         (
             "llm.base_model.model.model.layers.0.mlp.up_proj.lora_B.default.weight",
-            "LoRA of .*up_proj",
+            "LoRA for the layer .*up_proj",
         ),
     ],
 )

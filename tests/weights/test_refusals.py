@@ -99,7 +99,7 @@ def test_files_that_are_here_already(hub, mistral, reference, refusal, tmp_path)
 
 def test_a_missing_library(refusal, monkeypatch):
     monkeypatch.setitem(sys.modules, "accelerate", None)
-    assert "needs accelerate, which can't be imported" in refusal()
+    assert "needs the library accelerate, which can't be imported" in refusal()
 
 
 def test_a_folder_that_cant_take_the_world(refusal, tmp_path, monkeypatch):
@@ -158,7 +158,7 @@ def test_a_rate_limit_is_waited_out(hub, sleeps, tmp_path, request_kind, status,
     hub.limits, activities = [(request_kind, status, headers)], []
     assert fetch(hub, tmp_path, lambda activity, *_: activities.append(activity)) == b"weights"
     assert sleeps == [1] * (seconds + 1)
-    assert f"Waiting {seconds} s for the hub's rate limit" in activities
+    assert f"Waiting {seconds} s for Hugging Face's rate limit" in activities
 
 
 def test_a_wait_may_be_given_as_a_date(hub, sleeps, tmp_path):

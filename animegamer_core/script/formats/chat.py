@@ -46,7 +46,8 @@ def refuse_chat(text: str, name: str) -> None:
     if len(lines) > 1 and (line := _telltale_line(lines)):
         raise AnimeGamerError(
             f"{name or 'The text'} is a chatbot's answer or an outline, with lines such as "
-            f"{quoted(line)}. Give the shots as a table, or keep only a plain line for each shot."
+            f"{quoted(line)}, so its shots can't be told from its other text. Give the shots as a "
+            "table, or keep only one plain line for each shot."
         )
 
 

@@ -51,7 +51,8 @@ def markdown_grids(text: str) -> tuple[list[Grid], list[Row]]:
             raw_cells = re.split(r"(?<!\\)\|", lines[line - 1].lstrip("> ").removeprefix("|"))
             if "".join(raw_cells[len(cells) :]).strip():
                 raise AnimeGamerError(
-                    f"Line {line}: there are more cells than columns. Write \\| for a | in a cell."
+                    f"Line {line}: there are more cells than the table has columns. If a cell's "
+                    "text has a | in it, write \\| there."
                 )
             if "|" not in lines[line - 1]:  # The line is chat, directly below the table.
                 asides.append(Row.aside(line, records.pop()[1][0]))

@@ -102,7 +102,9 @@ class ShotTable:
         """`choices` has the user's choices, by the index or the title of a column."""
         width = min(max(len(cells) for _, cells in grid.records), MAX_COLUMNS)
         if any(any(cells[width:]) for _, cells in grid.records):
-            raise AnimeGamerError(f"The table has over {MAX_COLUMNS} columns. Remove some.")
+            raise AnimeGamerError(
+                f"The table has over {MAX_COLUMNS} columns. Remove those that the shots don't need."
+            )
         records = [(line, (cells + [""] * width)[:width]) for line, cells in grid.records]
         start, has_header = _find_start(records, grid.header_index)
         line, titles = records[start] if has_header else (records[start][0], [""] * width)
@@ -161,7 +163,10 @@ class ShotTable:
                 if "duration" in cells:
                     cells["duration"] = earlier_rows.off_timeline(cells["duration"])
                 if is_estimate(duration := cells.get("duration", "")):
-                    remark = f"An estimate such as {quoted(duration)} was read as its middle."
+                    remark = (
+                        f"A duration that is an estimate, such as {quoted(duration)}, was read as "
+                        "the middle of its range."
+                    )
                     self.remarks.setdefault("estimate", remark)
                 if cells.get("scene") != earlier_rows.cells.get("scene"):
                     setting = _heading_cells(cells.get("scene", "")) or setting
@@ -209,8 +214,9 @@ class ShotTable:
                 cells[name] = f"{date[1]}-{date[2]}"
                 self.remarks.setdefault(
                     "date",
-                    f"The {name} {date[0]} is a date, and was read as {cells[name]}. If that is "
-                    "wrong, format the column as text and type its numbers again.",
+                    f"The {name} number {date[0]} is stored as a date, and was read as "
+                    f"{cells[name]}. If that is wrong, format the column as text in your "
+                    "spreadsheet, and type its numbers again.",
                 )
 
 

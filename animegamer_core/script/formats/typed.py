@@ -77,12 +77,15 @@ def typed_rows(numbered_lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
 def typed_row(line: str, number: int = 1) -> Row:
     if len(line) > MAX_LINE_LENGTH:
         raise AnimeGamerError(
-            f"It has {len(line):,} characters. Shorten it to {MAX_LINE_LENGTH:,}."
+            f"The line has {len(line):,} characters. Shorten it to {MAX_LINE_LENGTH:,} or fewer."
         )
     text, exact_cells = _split_exact_cells(line.strip())
     cells = _plain_cells(text) if text or not exact_cells else {}
     if not (exact_cells or cells.keys() & WORDING_CELLS):
-        raise AnimeGamerError(f"{quoted(text)} is no shot. Add it to its shot's line, after a ';'.")
+        raise AnimeGamerError(
+            f"{quoted(text)} doesn't say what happens, so it is not a shot. If it belongs to "
+            "another shot, add it to the end of that shot's line, after a ';'."
+        )
     if repeated_names := [name for name in cells if name in exact_cells]:
         raise _repeated_cell_error(repeated_names[0])
     if is_continue(cells.get("action", "")):
@@ -104,7 +107,10 @@ def _completed_instruction(instruction: str, extra_parts: dict[str, str]) -> str
     parts = extra_parts | parts
     if time := parts.get("time"):
         if "background" not in parts:
-            raise AnimeGamerError(f"The time {quoted(time)} has no Background. Add one.")
+            raise AnimeGamerError(
+                f"The time {quoted(time)} has no Background to go with it. Add the place, as in "
+                "'Background: beach'."
+            )
         if time.casefold() not in parts["background"].casefold():
             parts["background"] = f"{time} {parts['background']}"
     return join_parts({part: parts[part] for part in INSTRUCTION_PARTS if part in parts})
@@ -164,4 +170,4 @@ def _cell_name(label: re.Match[str]) -> str:
 
 
 def _repeated_cell_error(name: str) -> AnimeGamerError:
-    return AnimeGamerError(f"{quoted(name)} is given twice. Remove one.")
+    return AnimeGamerError(f"{quoted(name)} is given twice for this shot. Remove one of them.")

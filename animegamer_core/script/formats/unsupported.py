@@ -75,7 +75,8 @@ def is_workbook(data: bytes, name: str) -> bool:
         raise AnimeGamerError(f"{name} is damaged ({first_line(error)}). Save it again.") from error
     if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
         raise AnimeGamerError(
-            f"{name} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB. Split it up."
+            f"{name} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB, which is too large for a "
+            "shot list. Copy only the shots to a new workbook."
         )
     paths = [member.filename for member in members]
     if b"opendocument.spreadsheet" in data[:200] or any(path.startswith("xl/") for path in paths):

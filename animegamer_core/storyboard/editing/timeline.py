@@ -63,7 +63,11 @@ def write_timeline(
         else:
             text = timeline.to_json_string()
         write_bytes(path, text.encode())
-    return [f"Its media are in {folder.name}. Keep the two side by side.", *remarks]
+    return [
+        f"The timeline's pictures and sounds are in the folder {folder.name}. Keep that folder "
+        "beside the timeline's file.",
+        *remarks,
+    ]
 
 
 def _scene_markers(timed_entries: Sequence[TimedEntry], fps: float) -> list[Any]:
@@ -88,6 +92,7 @@ def _require_libraries(is_xml: bool) -> None:
     for module, package in packages.items():
         if not find_spec(module):
             raise AnimeGamerError(
-                f"This timeline needs {package}, which is installed with the pack up to Python "
-                f"3.13. Install '{package}' with pip and start again, or export an MP4 instead."
+                f"Exporting a timeline needs the library {package}, which is missing. The pack "
+                f"installs it only on Python 3.13 or older. Install '{package}' with pip and "
+                "restart, or export an MP4 instead."
             )

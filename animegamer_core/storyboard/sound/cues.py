@@ -96,7 +96,8 @@ def sound_remarks(sequence: ShotSequence) -> list[str]:
     if short_shots:
         remarks.append(
             "These shots are too short for their speech or sound, which runs on past the cut: "
-            f"{listed(short_shots, 50)}. Lengthen them, or clear their durations."
+            f"{listed(short_shots, 50)}. Lengthen them, or clear their durations so that they fit "
+            "the sound."
         )
     if missing_names:
         remarks.append(

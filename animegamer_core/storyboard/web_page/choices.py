@@ -103,7 +103,8 @@ def _add_other_branches(tree: StoryTree, story: Story, shown_steps: list[Step]) 
     if draft_count:
         tree.remarks.append(
             f"The page leaves out {draft_count} branch{'es' * (draft_count > 1)} with only deleted "
-            "shots or earlier drafts. To make a choice, use Branch in the panel, or play --from."
+            "shots or earlier drafts. To give the reader a choice, make it with Branch in the Play "
+            "panel, or with 'animegamer play --from'."
         )
 
 

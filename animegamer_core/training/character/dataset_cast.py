@@ -38,7 +38,10 @@ class DatasetCast:
             if cast_name.casefold() not in known_names
         ]
         if not (name := name.strip() or next(iter(new_names), "")):
-            raise AnimeGamerError(f"{TABLE_FILE} names no new character. Give the name to train.")
+            raise AnimeGamerError(
+                f"{TABLE_FILE} names no character who is new to this world. Give the name of the "
+                "one to train."
+            )
         name = checked_name(name)
         mention_count = sum(
             count
@@ -72,9 +75,10 @@ class DatasetCast:
                 )
                 if written_adverb not in ("", adverb):
                     raise AnimeGamerError(
-                        f"{TABLE_FILE}, {dataset.rows[row_index].clip}: {written_adverb!r} is "
-                        f"level {vocabulary.adverbs.index(written_adverb) + 1}, and its motion is "
-                        f"{labels.motion}. Make them agree, or delete the adverb."
+                        f"{TABLE_FILE}, {dataset.rows[row_index].clip}: the word "
+                        f"{written_adverb!r} means motion level "
+                        f"{vocabulary.adverbs.index(written_adverb) + 1}, but the 'motion' cell is "
+                        f"{labels.motion}. Make them agree, or delete that word."
                     )
                 instruction = replace(
                     instruction, motion=f"{adverb} {vocabulary.action(instruction.motion)}"
@@ -97,7 +101,8 @@ class DatasetCast:
             if vocabulary and instruction.cast:
                 raise AnimeGamerError(
                     f"{row_title} shows {quoted(instruction.character)}, and this world learns a "
-                    "place from pictures with nobody in them. Make the dataset again as a place."
+                    "place from pictures with nobody in them. Make the dataset again from such "
+                    "pictures, and choose a place as its subject."
                 )
             if not contains_name(instruction.background.casefold(), name):
                 raise AnimeGamerError(

@@ -20,11 +20,11 @@ def check_fits(spec: WorldSpec, plan: CharacterTrainingPlan, gpu_bytes: int) -> 
         )
         if peak_bytes > gpu_bytes:
             raise AnimeGamerError(
-                f"Encoding a clip takes about {format_size(peak_bytes)}, and this GPU has "
-                f"{format_size(gpu_bytes)}. Use a larger card."
+                f"Encoding a clip takes about {format_size(peak_bytes)} of GPU memory, and this "
+                f"GPU has {format_size(gpu_bytes)}. Train on a GPU with more memory."
             )
     for part, phase_name, fix_advice in (
-        (DENOISER, "decoder", "Use a larger card."),
+        (DENOISER, "decoder", "Train on a GPU with more memory."),
         (
             PREDICTOR,
             "predictor",

@@ -105,7 +105,7 @@ class CharacterTrainingData:
         if not path.exists():
             with torch.no_grad():
                 save_tensors(path, compute(LocalRuntime(self.device)))
-        tensors = load_tensors(path, "Delete it, and it is made again.")
+        tensors = load_tensors(path, "Delete it, and run again to have it rebuilt.")
         return {tensor_name: tensor.clone() for tensor_name, tensor in tensors.items()}
 
     def _row_indices_with_progress(self, activity: str) -> Iterator[int]:

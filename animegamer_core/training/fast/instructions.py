@@ -25,8 +25,9 @@ def default_instructions(world: World, example_count: int) -> list[Instruction]:
     """Returns no more instructions than a training of `example_count` examples can use."""
     if not (cast := world.lexicon.cast):
         raise AnimeGamerError(
-            f"The world {quoted(world.spec.name)} names no character in its examples. Give "
-            "--script a list of shots like those that you will draw with it."
+            f"The world {quoted(world.spec.name)} names no character in its examples, so there are "
+            "no shots to train on. Give --script a list of shots like those that you will draw "
+            "with it."
         )
     vocabulary = world.spec.vocabulary or Vocabulary(
         characters=tuple(cast),

@@ -67,7 +67,7 @@ def distil(
     if device.type == "cuda":
         batch_size = -(-budget.batch // accelerator.num_processes)
         gpu_bytes = torch.cuda.mem_get_info(device)[1]
-        advice = "Lower --batch, or use a larger card."
+        advice = "Lower --batch, or train on a GPU with more memory."
         check_lora_fits(spec, DENOISER, job.recipe.rank, gpu_bytes, advice, batch_size)
     with accelerator.main_process_first():
         shots = _saved_shots(job, device, progress)
@@ -105,7 +105,7 @@ def _saved_shots(job: DistillationJob, device: torch.device, progress: Progress)
         save_tensors(path, _predict_shots(job, LocalRuntime(device), progress))
         gc.collect()  # frees the predictor, whose streaming hooks refer back to it
         torch.cuda.empty_cache()
-    return PredictedShots(**load_tensors(path, "Delete it, and it is made again."))
+    return PredictedShots(**load_tensors(path, "Delete it, and run again to have it rebuilt."))
 
 
 @torch.no_grad()

@@ -46,8 +46,8 @@ class MotionRollouts:
         self._mean_real_distance = torch.pdist(self._real_embeddings).mean()
         if not self._mean_real_distance > 0:  # Every reward would be NaN.
             raise AnimeGamerError(
-                "The clips are all alike, so a sample's distance from them can't be scored. Give a "
-                "folder of different motions."
+                "The BVH files are all alike, so the sampler's motions can't be scored against "
+                "them. Give a folder of different motions."
             )
         pairs = sorted(set(product(library.actions, library.styles)) - set(library.held_out))
         self._pairs = self._random.sample(pairs, min(_PROMPT_COUNT, len(pairs)))

@@ -35,8 +35,8 @@ def train_motion(
     """Trains a motion model, or fine-tunes `base`, saves it, and returns its final loss."""
     if base and base.metadata.skeleton.names != library.skeleton.names:
         raise AnimeGamerError(
-            "The clips have other joints than the model in --base. Give clips on its skeleton, or "
-            "leave --base out."
+            "The BVH files have other joints than the model in --base. Give files with that "
+            "model's skeleton, or leave --base out."
         )
     run_id = digest(library.fingerprint, asdict(budget), seed, base and base.metadata.run)
     MOTION_FILE_FORMAT.check_output(out_path, run_id)

@@ -30,8 +30,8 @@ class PlaceBackdrops:
         """Moves the figures of a clip from the stand-in into the place."""
         if frames.shape[1:] != self.views.shape[2:]:
             raise AnimeGamerError(
-                "A trained place with a LoRA character in it is drawn only at the world's own "
-                "size. Use the latent from Motion Conditioning."
+                "A shot with both a trained place and a LoRA character can only be drawn at the "
+                "world's own size. Connect the latent from Motion Conditioning."
             )
         plate_index = nearest_plate_index(frames, self.stand_in_plates)
         view = self.views[self.view_by_plate[plate_index]]

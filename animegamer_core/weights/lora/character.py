@@ -68,8 +68,8 @@ class LoraCharacter:
 
     def report(self) -> list[str]:
         lora = self.lora
-        applies_to = "every turn" if self.always else "turns that name them"
-        applies_to = "turns in this place" if self.is_place else applies_to
+        applies_to = "used in every shot" if self.always else "used in the shots that name them"
+        applies_to = "used in the shots that are set in this place" if self.is_place else applies_to
         lines = [
             f"{self.name}: {applies_to}",
             f"{lora.matched_key_count} of {lora.key_count} keys matched ({lora.format}): "
@@ -79,7 +79,10 @@ class LoraCharacter:
         if self.home:
             lines.append(f"A visitor from {quoted(self.home.name)}")
         if lora.unmatched_names:
-            lines.append(f"Left out: {listed(map(quoted, lora.unmatched_names), 3)}")
+            lines.append(
+                "These parts of the file don't match this world, and were left out: "
+                f"{listed(map(quoted, lora.unmatched_names), 3)}"
+            )
         return lines
 
 

@@ -29,19 +29,23 @@ def load_character(
 ) -> LoraCharacter:
     """A file that this pack trained says if it is a place. `as_place` says so for any other."""
     if not all(abs(value) <= MAX_STRENGTH for value in (predictor_strength, decoder_strength)):
-        raise AnimeGamerError(f"Use a strength from {-MAX_STRENGTH:g} to {MAX_STRENGTH:g}.")
+        raise AnimeGamerError(
+            f"The LoRA's strength is out of range. Use a strength from {-MAX_STRENGTH:g} to "
+            f"{MAX_STRENGTH:g}."
+        )
     metadata, spec = _read_checked_metadata(path), world.spec
     if (shot_space := metadata.get("animegamer_shot_space")) and shot_space != spec.shot_space:
         raise AnimeGamerError(
-            f"{path.name} was trained for the world {quoted(metadata.get('world', ''))}, and means "
-            f"nothing to {quoted(spec.name)}. Load that world, or train it again for this one."
+            f"{path.name} was trained for the world {quoted(metadata.get('world', ''))}, and "
+            f"doesn't work in {quoted(spec.name)}. Load that world, or train it again for this "
+            "one."
         )
     lora, trained_as = read_lora(path, metadata, world), _trained_name(metadata)
     name = name.strip() or trained_as
     if not (name or always):
         raise AnimeGamerError(
-            f"{path.name} doesn't say whom it draws. Give it a name to use in the script, or have "
-            "it apply always if it is a style."
+            f"{path.name} doesn't say which character it draws. Give it a name to use in the "
+            "script. If it is a style, set it to apply always, or load it with --style."
         )
     is_place = (as_place or _is_place(metadata)) and not always
     name = name or path.stem if always else checked_name(name, "place" if is_place else "character")
@@ -60,8 +64,9 @@ def load_character(
         trained_as = metadata.get("stand_in", trained_as) if is_place else ""
     if is_place and spec.vocabulary and trained_as not in spec.vocabulary.places:
         raise AnimeGamerError(
-            f"{path.name} was not trained as a place of {quoted(spec.name)}, which draws only the "
-            "words that it knows. Train the place for this world, or have the LoRA apply always."
+            f"{path.name} was not trained as a place of the world {quoted(spec.name)}, which draws "
+            "only the places that it knows. Train the place for this world, or set the LoRA to "
+            "apply always."
         )
     strengths = predictor_strength, decoder_strength
     return LoraCharacter(
@@ -90,8 +95,9 @@ def _read_checked_metadata(path: Path) -> dict[str, str]:
     stored_version = metadata.get("animegamer_format", str(CHARACTER_FORMAT_VERSION))
     if stored_version not in (str(CHARACTER_FORMAT_VERSION), str(KIND_FORMAT_VERSION)):
         raise AnimeGamerError(
-            f"{path.name} has format {stored_version[:20]}, and this version reads up to format "
-            f"{KIND_FORMAT_VERSION}. Update ComfyUI-AnimeGamer."
+            f"{path.name} was saved by a newer version of this pack: it has format "
+            f"{stored_version[:20]}, and this version reads up to format {KIND_FORMAT_VERSION}. "
+            "Update ComfyUI-AnimeGamer."
         )
     return metadata
 

@@ -32,9 +32,10 @@ class WorldDifference:
 
     def report(self) -> list[str]:
         shares = [f"{share:.1%} in the {name}" for name, share in self.kept_shares.items()]
-        return [f"Of the difference in attention and MLPs, it keeps {listed(shares)}"] * bool(
-            shares
-        )
+        return [
+            "The file keeps this much of the difference between the two worlds' main layers: "
+            f"{listed(shares)}"
+        ] * bool(shares)
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class ExtractionJob:
     @classmethod
     def checked(cls, world: World, home: World, name: str, rank: int) -> "ExtractionJob":
         if not 1 <= rank <= MAX_RANK:
-            raise AnimeGamerError(f"The rank is {rank}. Use 1 to {MAX_RANK}.")
+            raise AnimeGamerError(f"The LoRA's rank is {rank}. Use 1 to {MAX_RANK}.")
         require_shared_base(world, home)
         name = _home_spelling(checked_name(name), home)
         if world.spec.vocabulary:
@@ -102,8 +103,8 @@ def subtract_worlds(world: World, home: World, rank: int, progress: Progress) ->
             for owner, tensor in ((world, weight), (home, target)):
                 if not tensor.isfinite().all():
                     raise AnimeGamerError(
-                        f"The {part.name} of {owner.folder} holds NaN in {key}. Copy or import "
-                        "the world again."
+                        f"The {part.name} of {owner.folder} is damaged: it holds NaN in {key}. "
+                        "Copy or import the world again."
                     )
             if is_attention_or_mlp(key):
                 difference = low_rank_difference(weight, target, rank)

@@ -81,8 +81,9 @@ def group_by_layer(tensors: Mapping[str, StoredTensor], file_name: str) -> LoraL
         # A wrapper may list one tensor under two keys, but two adapters can't be told apart.
         if first_key != key and not np.array_equal(tensors[first_key].read(), tensor.read()):
             raise AnimeGamerError(
-                f"{file_name} holds more than one LoRA for the layer {quoted(layer)}. Have its "
-                "trainer save each adapter in a file of its own."
+                f"{file_name} holds more than one LoRA for the layer {quoted(layer)}, and they "
+                "can't be told apart. Ask whoever trained it to save each LoRA in a file of its "
+                "own."
             )
         tensors_by_layer[layer][role] = tensor
     return LoraLayers(lora_format, dict(tensors_by_layer), other_keys)

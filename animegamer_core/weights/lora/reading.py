@@ -62,8 +62,9 @@ def read_lora(path: Path, metadata: Mapping[str, str], world: World) -> LoraWeig
         raise _wrong_width_error(path.name, wrong_shapes, world.spec)
     if not updates:
         raise AnimeGamerError(
-            f"0 of the {key_count} keys in {path.name} match the world {quoted(world.spec.name)}. "
-            f"It has {listed(map(quoted, unmatched_names), 2)}. {_ERROR_ADVICE}"
+            f"{path.name} is not a LoRA for the world {quoted(world.spec.name)}: 0 of the "
+            f"{key_count} keys in it match. Its keys have names such as "
+            f"{listed(map(quoted, unmatched_names), 2)}. {_ERROR_ADVICE}"
         )
     lora_fingerprint = digest(fingerprint(path), asdict(scaling))
     return LoraWeights(
@@ -110,8 +111,9 @@ def _checked_down_and_up(
     )
     if not (is_complete and all(map(_is_finite, arrays.values()))):
         raise AnimeGamerError(
-            f"In {file_name}, the LoRA of {quoted(layer)} is incomplete, misshapen or holds NaN. "
-            "Get the file again, or use an earlier checkpoint of its training."
+            f"{file_name} is damaged: its LoRA for the layer {quoted(layer)} is incomplete, "
+            "misshapen or holds NaN. Get the file again, or use an earlier checkpoint of its "
+            "training."
         )
     return down.reshape(len(down), down[0].size), up.reshape(len(up), len(down))
 
@@ -127,7 +129,8 @@ def _refuse_unsupported(file_name: str, layers: keys.LoraLayers) -> None:
         raise AnimeGamerError(f"{file_name} is a LoRA for another model: {model}. {_ERROR_ADVICE}")
     if method := keys.detect_other_method(layers):
         raise AnimeGamerError(
-            f"{file_name} is a {method}, and only plain LoRAs are read. {_ERROR_ADVICE}"
+            f"{file_name} is a {method}, and only plain LoRAs can be used with a world. "
+            f"{_ERROR_ADVICE}"
         )
 
 
@@ -142,7 +145,7 @@ def _wrong_width_error(
         {1920: " (CogVideoX-2B)", 3072: " (such as CogVideoX-5B)"} if part == DENOISER else {}
     )
     return AnimeGamerError(
-        f"{file_name} is for a model {lora_width} wide{model_by_width.get(lora_width, '')}, and "
-        f"the {part} of {quoted(spec.name)} is {world_width} wide. Use a LoRA that was trained "
-        "for this size."
+        f"{file_name} was trained for a model of another size. It is for a model {lora_width} "
+        f"wide{model_by_width.get(lora_width, '')}, and the {part} of {quoted(spec.name)} is "
+        f"{world_width} wide. Use a LoRA that was trained for this size."
     )

@@ -38,21 +38,24 @@ def _other_size(world: World, home: World) -> str:
         sizes, home_sizes = (asdict(getattr(each.spec, field)) for each in (world, home))
         for name, value in sizes.items():
             if (home_value := home_sizes.get(name)) != value:
-                return f"their sizes differ: {field}.{name} is {home_value} there and {value} here"
+                return (
+                    f"their models differ in size ({field}.{name} is {home_value} there and "
+                    f"{value} here)"
+                )
     return ""
 
 
 def _other_base(world: World, home: World) -> str:
     if len({fingerprint(each.folder / PREDICTOR_TOKENIZER) for each in (world, home)}) > 1:
-        return "they don't share a base: their tokenizers differ"
+        return "the two worlds don't share a base model (their tokenizers differ)"
     codec, home_codec = PartTensors(world, CODEC), PartTensors(home, CODEC)
     if any((codec[key] != home_codec[key]).any() for key in codec if "encoder" in key.split(".")):
-        return "they don't share a base: their codecs encode a picture differently"
+        return "the two worlds don't share a base model (their codecs encode a picture differently)"
     for part in (PREDICTOR, DENOISER):
         if (cosine := _typical_cosine(world, home, part)) < _MIN_COSINE:
             return (
-                f"they don't share a base: their {part.name}s' weights are unrelated "
-                f"(cosine {cosine:.2f})"
+                f"the two worlds don't share a base model (their {part.name}s' weights are "
+                f"unrelated, with a cosine of {cosine:.2f})"
             )
     return ""
 

@@ -47,7 +47,7 @@ class PublishedWorld:
 
     def download_notice(self, files: list[hub.HubFile], download_folder: Path) -> list[str]:
         extras_notice = (
-            f"If they lack the VAE, {format_size(_VAE_BYTES)} more comes from {VAE.repo}."
+            f"If those files lack the VAE, {format_size(_VAE_BYTES)} more comes from {VAE.repo}."
         )
         if lacks_mistral(files):
             extras_notice = (
@@ -69,8 +69,9 @@ class PublishedWorld:
                 return match[0]
         folders = sorted({file.path.split("/")[0] for file in files if "/" in file.path})
         raise AnimeGamerError(
-            f"{REPO} has no {prefix} folder for {self.name}, only: {listed(folders)}. Download "
-            "the two that you want, and give their parent folder to 'animegamer import'."
+            f"{REPO} has no {prefix} folder for {self.name}. It has only: {listed(folders)}. "
+            "Download one world's MLLM and VDM_Decoder folders yourself, and give the folder that "
+            "holds both to 'animegamer import'."
         )
 
 

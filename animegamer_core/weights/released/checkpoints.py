@@ -29,7 +29,9 @@ def open_checkpoint(path: Path) -> Tensors:
     """Opens a weight file, or a folder of shards as transformers and diffusers save them."""
     if path.is_dir():
         if not (files := weight_files(path)):
-            raise AnimeGamerError(f"{path} holds no weight files. Give the folder that does.")
+            raise AnimeGamerError(
+                f"{path} holds no model files. Give the folder that holds the model's weights."
+            )
         return {key: tensor for file in files for key, tensor in open_checkpoint(file).items()}
     if not path.is_file():
         raise AnimeGamerError(f"There is no file {path}. Check the name.")
@@ -69,8 +71,8 @@ def read_config(folder: Path) -> dict[str, Any]:
 def require_safe_unpickling() -> None:
     if torch.__version__ < "2.6":  # An earlier torch can be made to run a pickle's code.
         raise AnimeGamerError(
-            f"Reading a .pt or .bin file safely needs torch 2.6, and this is {torch.__version__}. "
-            "Update torch."
+            "Reading a .pt or .bin file safely needs torch 2.6 or later, and you have "
+            f"{torch.__version__}. Update torch."
         )
 
 
@@ -91,8 +93,8 @@ def _unpickle(path: Path) -> object:
         refused_global = re.search(r"GLOBAL ([\w.]+)", str(error))
         if refused_global and isinstance(error, pickle.UnpicklingError):
             raise AnimeGamerError(
-                f"{path} carries code ({refused_global[1]}), so it was refused and nothing was "
-                "run. Get the file from its publisher."
+                f"{path} carries code ({refused_global[1]}) as well as weights, which is not safe, "
+                "so it was refused and nothing was run. Get the file from its publisher."
             ) from error
         reason = "not a PyTorch file" if "eights only" in str(error) else first_line(error)
         raise AnimeGamerError(

@@ -68,7 +68,8 @@ def _merge_loras(tensors: Tensors, rank_scale: Callable[[int], float]) -> Tensor
             yield key, tensor
         elif down is None or up is None or not _shapes_agree(tensor, down, up):
             raise AnimeGamerError(
-                f"The LoRA of {layer} is incomplete or misshapen. {DOWNLOAD_AGAIN}"
+                f"The checkpoint is damaged: its LoRA for the layer {layer} is incomplete or "
+                f"misshapen. {DOWNLOAD_AGAIN}"
             )
         else:
             yield (

@@ -36,7 +36,8 @@ class HubFile:
     def local_path(self, folder: Path) -> Path:
         if not all(map(is_portable_name, f"{self.repo}/{self.path}".split("/"))):
             raise AnimeGamerError(
-                f"{self.repo} lists {quoted(self.path)}, which is not safe to save."
+                f"{self.repo} lists a file named {quoted(self.path)}, which is not safe to save on "
+                "this computer. Choose another model."
             )
         return folder / self.repo / self.path
 
@@ -120,7 +121,10 @@ def _download_file(
             expected_hash and expected_hash != sha256(partial_path, progress)
         ):
             partial_path.unlink()
-            raise AnimeGamerError(f"{file.path} arrived damaged, and was deleted. Run again.")
+            raise AnimeGamerError(
+                f"The download of {file.path} arrived damaged, and was deleted. Run again to "
+                "download it anew."
+            )
         replace_with_retries(partial_path, file.local_path(folder))
 
 

@@ -35,7 +35,10 @@ def get(
 ) -> Iterator[requests.Response]:
     """Yields a streamed response. Only a failure that may pass is left as an error of requests."""
     if constants.HF_HUB_OFFLINE:
-        raise AnimeGamerError(f"Can't download {repo} while HF_HUB_OFFLINE is set. Unset it.")
+        raise AnimeGamerError(
+            f"Can't download {repo}, because the environment variable HF_HUB_OFFLINE turns "
+            "downloads off. Unset it, and start again."
+        )
     headers = {"Range": f"bytes={byte_range}"} if byte_range else {}
     # requests drops the token when the hub redirects to another host.
     if url.startswith(f"{endpoint()}/") and (token := get_token()):
@@ -48,11 +51,11 @@ def get(
                 return
         if seconds > _MAX_WAIT_SECONDS or wait_count == _MAX_WAITS:
             raise AnimeGamerError(
-                f"The hub is limiting requests for {repo}, and asks for a wait of "
+                f"Hugging Face is limiting requests for {repo}, and asks for a wait of "
                 f"{math.ceil(seconds / 60)} min. Run again then; the download goes on from where "
                 "it stopped."
             )
-        wait(seconds + 1, "the hub's rate limit", progress)  # The hub rounds its seconds down.
+        wait(seconds + 1, "Hugging Face's rate limit", progress)  # The hub rounds its seconds down.
 
 
 def wait(seconds: int, reason: str, progress: Progress) -> None:
@@ -64,10 +67,10 @@ def wait(seconds: int, reason: str, progress: Progress) -> None:
 
 def download_error(repo: str, error: Exception) -> AnimeGamerError:
     status = getattr(getattr(error, "response", None), "status_code", None)
-    cause = f"the hub answered {status}" if status else "the connection failed"
+    cause = f"Hugging Face answered with error {status}" if status else "the connection failed"
     return AnimeGamerError(
-        f"Can't download {repo}: {cause}. Check the network and run again; the download goes on "
-        "from where it stopped."
+        f"Can't download {repo}: {cause}. Check your internet connection and run again; the "
+        "download goes on from where it stopped."
     )
 
 
@@ -88,10 +91,12 @@ def _requested_wait(response: requests.Response) -> int | None:
 def _raise_for_status(repo: str, response: requests.Response) -> None:
     if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
         raise AnimeGamerError(
-            f"The hub refused {repo}. Check the name, log in and accept its terms at "
-            f"{endpoint()}/{repo}, save your access token in the file {constants.HF_TOKEN_PATH} or "
-            "set HF_TOKEN to it, and run again."
+            f"Hugging Face refused to send {repo}. Check the name. If it is right, log in and "
+            f"accept its terms at {endpoint()}/{repo}, save your access token in the file "
+            f"{constants.HF_TOKEN_PATH} or set HF_TOKEN to it, and run again."
         )
     if response.status_code == HTTPStatus.NOT_FOUND:
-        raise AnimeGamerError(f"The hub has no {repo}, or lacks a file of it. Check the name.")
+        raise AnimeGamerError(
+            f"Hugging Face has no {repo}, or one of its files is missing there. Check the name."
+        )
     response.raise_for_status()

@@ -79,7 +79,9 @@ def import_published(
     """`later_components` are those that the caller will add, and are checked with the rest."""
     _require_empty(out)
     if not fetcher.downloads:
-        raise AnimeGamerError(f"{published.name} has to be downloaded. Leave out --offline.")
+        raise AnimeGamerError(
+            f"The world {published.name} has to be downloaded. Leave out --offline."
+        )
     files = published.hub_files(fetcher.progress)
     announce(published.download_notice(files, fetcher.downloads))
     fetcher.download(tokenizers := [file for file in files if file.path.endswith(".model")])

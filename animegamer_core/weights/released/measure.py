@@ -28,7 +28,8 @@ class CheckpointShapes:
     def __getitem__(self, key: str) -> tuple[int, ...]:
         if key not in self.tensors:
             raise AnimeGamerError(
-                f"{self.source_name} has no {key}. Check that it is the right file."
+                f"{self.source_name} lacks the tensor {key}, so it may hold another model. Check "
+                "that it is the right file."
             )
         return tuple(self.tensors[key].shape)
 
@@ -40,7 +41,8 @@ class CheckpointShapes:
     def head_count(self, config_heads: int | None, width: int, head_width: int) -> int:
         if not config_heads and width % head_width:
             raise AnimeGamerError(
-                f"{self.source_name} is not of the released size. Put its config.json beside it."
+                f"{self.source_name} is not of the size that Tencent released, so its shape can't "
+                "be worked out. Put its config.json beside it."
             )
         return config_heads or width // head_width
 
@@ -97,9 +99,9 @@ def latent_shape(
     )
     if (position_count := shapes["patch_embed.pos_embedding"][1]) != token_count:
         raise AnimeGamerError(
-            f"{shapes.source_name} has {position_count:,} positions, not {token_count:,}. Beside "
-            "its 'latest' file put a config.json with its latent_frames, latent_height and "
-            "latent_width."
+            f"{shapes.source_name} is for another clip size than Tencent released: it has "
+            f"{position_count:,} positions, not {token_count:,}. Beside its 'latest' file, put a "
+            "config.json that gives its latent_frames, latent_height and latent_width."
         )
     return latent
 

@@ -81,6 +81,6 @@ def _require_libraries() -> None:
                 getattr(import_module(library), name)
         except Exception as error:  # A broken installation can raise nearly anything.
             raise AnimeGamerError(
-                f"A world needs {library}, which can't be imported ({first_line(error)}). Install "
-                "the pack's requirements.txt again."
+                f"A world needs the library {library}, which can't be imported "
+                f"({first_line(error)}). Install the pack's requirements.txt again."
             ) from error

@@ -39,7 +39,7 @@ class Component:
             if re.fullmatch(self.file_pattern, file.path)
         ]
         if not files:
-            raise AnimeGamerError(f"{self.repo} no longer holds {self.title}.")
+            raise AnimeGamerError(f"{self.repo} on Hugging Face no longer holds {self.title}.")
         return files
 
 
@@ -95,7 +95,8 @@ class ComponentFetcher:
             )
             advice_start = f" {error_messages[0]} Or give" if error_messages else " Give"
             raise AnimeGamerError(
-                f"Still missing: {descriptions}.{advice_start} the path to 'animegamer import'."
+                f"The world can't be made yet. Still missing: {descriptions}.{advice_start} the "
+                "path of your own copy to 'animegamer import', with the flag shown."
             )
         return files
 
@@ -139,7 +140,10 @@ class ReleaseFiles:
 def find_release(source: Path, name_pattern: str = "") -> ReleaseFiles:
     """Finds one world's files in a folder. `name_pattern` chooses among several worlds."""
     if not source.is_dir():
-        raise AnimeGamerError(f"{source} is not a folder. Give 'qiqi', 'sosuke' or a folder.")
+        raise AnimeGamerError(
+            f"{source} is not a folder. Give 'qiqi' or 'sosuke' to download that world, or a "
+            "folder of Tencent's checkpoints."
+        )
     paths_by_role: dict[object, list[Path]] = defaultdict(list)
     for folder in _walk_folders(source):
         for role, path in _recognised_files(folder):
@@ -174,7 +178,8 @@ def iteration_name(latest_text: str, file_name: object) -> str:
     name = latest_text.strip("\ufeff \r\n")
     if not re.fullmatch(r"\d+|release", name):
         raise AnimeGamerError(
-            f"{file_name} says {quoted(name)}. It should name a folder, like 1000."
+            f"{file_name} says {quoted(name)}. It should hold the name of a checkpoint's folder, "
+            "such as 1000. Correct it, or download it again."
         )
     return name
 
@@ -182,7 +187,10 @@ def iteration_name(latest_text: str, file_name: object) -> str:
 def _walk_folders(source: Path) -> Iterator[Path]:
     for folder_count, (folder, subfolders, _) in enumerate(os.walk(source, followlinks=True)):
         if folder_count > _MAX_FOLDERS:
-            raise AnimeGamerError(f"{source} is too big to search. Give the 'checkpoints' folder.")
+            raise AnimeGamerError(
+                f"{source} has too many folders to search. Give AnimeGamer's 'checkpoints' folder "
+                "itself."
+            )
         is_too_deep = len(Path(folder).relative_to(source).parts) >= _MAX_DEPTH
         subfolders[:] = (
             []
@@ -229,6 +237,7 @@ def _choose_one(paths: list[Path], file_name: str, source: Path, name_pattern: s
     ]
     if len(matching_paths) != 1:
         raise AnimeGamerError(
-            f"{source} holds {listed(path_by_label)}. Pick one world with --only NAME."
+            f"{source} holds the files of several worlds: {listed(path_by_label)}. Pick one with "
+            "--only NAME."
         )
     return matching_paths[0]
