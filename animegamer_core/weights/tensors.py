@@ -1,7 +1,9 @@
 """Safetensors files: written in shards so that memory stays low, and checked when read."""
 
 import errno
+import stat
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from safetensors import SafetensorError
@@ -21,12 +23,17 @@ def save_tensors(
     # The tensors are cloned, because checkpoints hold views into one flat storage.
     copies = {key: tensor.detach().cpu().contiguous().clone() for key, tensor in tensors.items()}
     with atomic_path(path) as temporary_path:
+        # safetensors makes its file private, so the mode of an ordinary new file is put back.
+        temporary_path.touch()
+        ordinary_mode = stat.S_IMODE(temporary_path.stat().st_mode)
         try:
             save_file(copies, temporary_path, metadata)
         except SafetensorError as error:
             # A full disk is error 28 on POSIX and error 112 on Windows.
             is_disk_full = "os error 28" in str(error) or "os error 112" in str(error)
             raise OSError(errno.ENOSPC if is_disk_full else errno.EIO, first_line(error)) from error
+        with suppress(PermissionError):  # A FAT drive or a network share may have no modes.
+            temporary_path.chmod(ordinary_mode)
 
 
 def load_tensors(path: Path, fix: str) -> dict[str, Tensor]:
@@ -54,15 +61,17 @@ def check_shapes(
 ) -> None:
     if missing_keys := [key for key in expected_tensors if key not in tensors]:
         raise AnimeGamerError(
-            f"{source_name} lacks {len(missing_keys)} tensors: {listed(missing_keys, 3)}. {fix}"
+            f"{source_name} is incomplete. It lacks {len(missing_keys)} tensors: "
+            f"{listed(missing_keys, 3)}. {fix}"
         )
     if extra_keys := [key for key in tensors if key not in expected_tensors]:
         raise AnimeGamerError(
-            f"{source_name} has {len(extra_keys)} unknown tensors: {listed(extra_keys, 3)}. {fix}"
+            f"{source_name} doesn't fit this model: it has {len(extra_keys)} unknown tensors "
+            f"({listed(extra_keys, 3)}). {fix}"
         )
     for key, tensor in expected_tensors.items():
         if tensors[key].shape != tensor.shape:
             raise AnimeGamerError(
-                f"{source_name}: {key} is {list(tensors[key].shape)} and should be "
-                f"{list(tensor.shape)}. {fix}"
+                f"{source_name} doesn't fit this model: the shape of {key} is "
+                f"{list(tensors[key].shape)} and should be {list(tensor.shape)}. {fix}"
             )

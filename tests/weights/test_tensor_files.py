@@ -1,3 +1,7 @@
+import os
+import stat
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -28,3 +32,14 @@ def test_a_file_that_is_cut_short_is_refused_on_opening_or_on_reading(tmp_path):
     for read in (stored["a"].read, lambda: open_tensors(path, "Get it again.")):
         with pytest.raises(AnimeGamerError, match=r"cut short or damaged.*Get it again"):
             read()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no file modes")
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o002, 0o664), (0o077, 0o600)])
+def test_a_saved_file_gets_the_mode_that_the_umask_gives(tmp_path, umask, mode):
+    earlier_umask = os.umask(umask)
+    try:
+        save_tensors(path := tmp_path / "a.safetensors", {"a": torch.ones(1)})
+    finally:
+        os.umask(earlier_umask)
+    assert stat.S_IMODE(path.stat().st_mode) == mode
