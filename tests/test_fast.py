@@ -77,6 +77,22 @@ def test_seeds_reach_every_start_and_opposite_seeds_the_two_of_a_pair():
     assert all(second == (pair, 1 - side) for (pair, side), second in choices)
 
 
+def test_check_refuses_a_world_that_lacks_its_default_fast_quality(command, starter, tmp_path):
+    folder = shutil.copytree(starter.folder, tmp_path / "world")
+    spec = json.loads((folder / "world.json").read_text())
+    (folder / "world.json").write_text(json.dumps(spec | {"default_quality": "fast"}))
+    (script := tmp_path / "script.txt").write_text(WAVE)
+    assert command("check", script, "--world", folder)["instructions"] == [WAVE]
+
+    (folder / FAST_FILE).unlink()
+    refusal = command("check", script, "--world", folder)
+    assert "another default_quality in its world.json" in refusal
+    assert f'animegamer train fast --world "{folder}"' in refusal
+
+    (folder / "world.json").write_text(json.dumps(spec | {"default_quality": "draft"}))
+    assert command("check", script, "--world", folder)["instructions"] == [WAVE]
+
+
 def test_a_world_is_told_how_to_make_its_fast_quality_and_then_draws_with_it(
     command, play, own_world, tmp_path
 ):

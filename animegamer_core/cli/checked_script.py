@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..play.steering import check_steering
+from ..sampling.qualities import FAST_QUALITY
 from ..script.people import Person
 from ..script.question import Question
 from ..script.shot import Script
 from ..script.shot_list import ShotList
+from ..weights.fast import open_fast_lora
 from ..weights.world import World
 from .options import open_control
 
@@ -45,4 +47,6 @@ def read_checked(
     script = give_ids(parsed.script)
     if world:
         check_steering(world, script, open_control(options, world))
+        if world.spec.default_quality == FAST_QUALITY:
+            open_fast_lora(world)  # `play` refuses a world that lacks it.
     return CheckedScript(script, parsed.ignored_columns, parsed.remarks)

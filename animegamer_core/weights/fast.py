@@ -10,19 +10,20 @@ from pydantic import AfterValidator, Field
 
 from ..errors import AnimeGamerError, quoted
 from ..files import digest, fingerprint
+from ..sampling.qualities import FAST_QUALITY
 from ..sampling.schedule import TIMESTEP_COUNT
 from .lora.character import LoraCharacter
 from .lora.reading import read_lora
 from .model_metadata import ModelMetadataFormat
 from .part_names import DENOISER
 from .tensor_files import open_tensors, shard_paths
-from .world import World
+from .world import SPEC_FILE, World
 
 FAST_FORMAT_VERSION = 1
 FAST_FILE = "fast.safetensors"  # A world draws its fast quality with this file in its folder.
 MAX_FAST_STEPS = 4
 STARTS_KEY = "starts"
-_REMAKE_ADVICE = "Remove it, and make one with 'animegamer train fast'."
+_REMAKE_ADVICE = "Delete it, and make a new one with 'animegamer train fast'."
 
 
 def _falling(timesteps: tuple[int, ...]) -> tuple[int, ...]:
@@ -65,8 +66,8 @@ class FastLora:
         metadata = FAST_METADATA_FORMAT.read_metadata(path)
         if metadata.denoiser != denoiser_fingerprint(world):
             raise AnimeGamerError(
-                f"{path} was made for another world's denoiser, that of {quoted(metadata.world)}. "
-                f"{_REMAKE_ADVICE}"
+                f"{path} was made for another world, {quoted(metadata.world)}, or for an earlier "
+                f"training of this one. {_REMAKE_ADVICE}"
             )
         return cls(path, world, metadata)
 
@@ -81,7 +82,10 @@ class FastLora:
         if not (stored := open_tensors(self.path, _REMAKE_ADVICE).get(STARTS_KEY)):
             return None
         if not stored.size or stored.shape[1:] != (2, *self.world.spec.latent.dims):
-            raise AnimeGamerError(f"The starts in {self.path} are misshapen. {_REMAKE_ADVICE}")
+            raise AnimeGamerError(
+                f"{self.path} is damaged: its starting latents have the wrong shape. "
+                f"{_REMAKE_ADVICE}"
+            )
         return stored.read()
 
 
@@ -97,9 +101,11 @@ def fast_fingerprint(world_folder: Path) -> str:
 
 def open_fast_lora(world: World) -> FastLora:
     if not (file_hash := fast_fingerprint(world.folder)):
+        is_default = world.spec.default_quality == FAST_QUALITY
+        choice = f"default_quality in its {SPEC_FILE}" if is_default else "quality"
         raise AnimeGamerError(
             f"The world {quoted(world.spec.name)} has no fast quality, because its folder has no "
-            f"{FAST_FILE}. Choose another quality, or make the file, which needs no footage: "
+            f"{FAST_FILE}. Choose another {choice}, or make the file, which needs no footage: "
             f'animegamer train fast --world "{world.folder}"'
         )
     return _open_cached(world.folder, file_hash, world.fingerprint)
