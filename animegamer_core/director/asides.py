@@ -2,6 +2,7 @@
 
 import re
 
+from ..script.english import DETERMINERS, is_inflected_verb, lemmas, word_set
 from ..script.sentences import SceneContext
 
 # An aside ends where the sentence goes on about the scene itself.
@@ -22,6 +23,14 @@ _ASIDES = (
 )
 _ASIDE = re.compile("|".join(_ASIDES), re.I)
 
+_WISHING_VERBS = word_set("want wish hope long yearn plan intend")
+# The wish goes on in "to sit and eat", and ends in "to eat and walks home".
+_WISHED_FOR = re.compile(
+    r" (?:(?:\w+ )?to|that|s?he|they) .*?"
+    r"(?=[,.;!?]|$| (?:but|so|while|as)\b| and (?:then\b|s?he\b|they\b|[A-Z]|\w+s\b))"
+)
+_PLAYER_AS_SUBJECT = re.compile(r"\b(?:I|we)(?:['’]\w+)?(?: \w+)? $", re.I)
+
 
 def without_asides(text: str, context: SceneContext) -> str:
     """'Yuki, not Tomo, dreams of the beach' becomes 'Yuki dreams'."""
@@ -30,3 +39,17 @@ def without_asides(text: str, context: SceneContext) -> str:
         if denial and text[mention.end : mention.end + 1] in ("", ","):
             text = f"{text[: denial.start()]}{text[mention.end + 1 :]}"
     return " ".join(_ASIDE.sub("", _TOPIC.sub(r"\1", text)).split()) or text
+
+
+def without_wishes(text: str, context: SceneContext) -> str:
+    """'Kiko wants to go home' becomes 'Kiko wants'. The player's own 'I want' is a command."""
+    mention_ends = {mention.end for mention in context.mentions(text)}
+    for verb in reversed([*re.finditer(r"(would (?:like|love))\b|\w+", text)]):
+        before = text[: verb.start()]
+        has_subject = verb.start() - 1 in mention_ends or is_inflected_verb(verb[0])
+        is_noun = before.rstrip().rpartition(" ")[2].casefold() in DETERMINERS
+        is_wish = has_subject and not is_noun and (verb[1] or lemmas(verb[0]) & _WISHING_VERBS)
+        wished_for = _WISHED_FOR.match(text, verb.end())
+        if is_wish and wished_for and not _PLAYER_AS_SUBJECT.search(before):
+            text = text[: verb.end()] + text[wished_for.end() :]
+    return text

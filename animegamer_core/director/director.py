@@ -20,6 +20,7 @@ from ..story.stats import DEFAULT_MOTION_LEVEL, MOTION_LEVEL_COUNT, StatChanges
 from ..story.story import Story
 from ..story.turn import Turn
 from . import questions
+from .asides import without_wishes
 from .conversation import speech_in
 from .directed_events import continues_with_event
 from .free_commands import read_free_command
@@ -106,7 +107,9 @@ class Director:
             str(turn.instruction()),
             motion_level or DEFAULT_MOTION_LEVEL,
             changes,
-            reason_for(changes, turn.action) if model else "Without a model, no stat changes.",
+            reason_for(changes, turn.action)
+            if model
+            else "The stats stay as they are, because the director has no language model.",
             prose,
             moves,
             self.remark(turn),
@@ -190,7 +193,10 @@ class Director:
 
     def read(self, memory: StoryMemory, command: str, seed: int = 0) -> ParsedSentence:
         if not command.strip():
-            raise AnimeGamerError(f"The command is empty. Say what happens, or '{AUTOPLAY}'.")
+            raise AnimeGamerError(
+                f"The command is empty. Say what happens next, or type '{AUTOPLAY}' to let the "
+                "director choose."
+            )
         text = tidy_line(command)
         if is_autoplay(text):
             moves = autoplay_moves(self.context, memory, self.model, Random(seed))
@@ -203,8 +209,20 @@ class Director:
         return playable_parts(text, self.context) or self.read_words(memory, _as_sentence(text))
 
     def read_words(self, memory: StoryMemory, text: str) -> ParsedSentence:
-        read_command = read_with_guesses if self.context.vocabulary else read_free_command
+        """A wish may give the action, but not who is there, where, when or in what outfit."""
         text = tidy_line(text, MAX_COMMAND_LENGTH)
+        turn = self._read_at_actors_place(memory, text)
+        if (real_text := without_wishes(text, memory.extend_context(self.context))) == text:
+            return turn
+        real_turn = self._read_at_actors_place(memory, real_text)
+        if self.context.vocabulary and turn.names != real_turn.names:
+            return real_turn  # The wished action is someone else's, or needs a partner.
+        return replace(
+            turn, character=real_turn.character, place=real_turn.place, time=real_turn.time
+        )
+
+    def _read_at_actors_place(self, memory: StoryMemory, text: str) -> ParsedSentence:
+        read_command = read_with_guesses if self.context.vocabulary else read_free_command
         turn = read_command(text, self.context, memory, self.model)
         if elsewhere := memory_at_actors_place(text, turn, memory, self.context):
             return read_command(text, self.context, elsewhere, self.model)

@@ -313,6 +313,40 @@ def test_a_command_may_refer_to_earlier_turns(context, commands, question, wante
     assert answer_question(question, facts, context).text == wanted
 
 
+@pytest.mark.parametrize("has_world", [True, False])
+@pytest.mark.parametrize(
+    "wish",
+    [
+        "Kiko wants to go to the beach",
+        "She really hopes to dance on the mountain at night",
+        "Kiko would like to sit and eat on the beach",
+        "Kiko wishes she could sleep in the meadow",
+        "Kiko waves and longs to visit the beach",
+        "Kiko wants to wear a red scarf",
+        "Kiko wants Tomo to run to the beach",
+    ],
+)
+def test_a_wish_changes_no_fact(context, has_world, wish):
+    context = context if has_world else scene_context(None)
+    opening = "Tomo sleeps in the meadow", "Kiko eats in the town"
+    assert played(context, *opening, wish)[0].lines() == played(context, *opening)[0].lines()
+
+
+@pytest.mark.parametrize(
+    ("command", "motion", "place"),
+    [
+        ("Kiko wants to dance", "dance", "town"),
+        ("Kiko wants to sleep, but runs to the beach", "run", "beach"),
+        ("Kiko wants to eat and walks to the beach", "walk", "beach"),
+        ("Kiko takes a long walk to the beach", "walk", "beach"),
+        ("I wanted to see Kiko dance on the beach", "dance", "beach"),
+    ],
+)
+def test_what_is_no_wish_is_still_played(context, command, motion, place):
+    _, instruction = played(context, "Kiko eats in the town", command)
+    assert instruction == f"Character: Kiko; Motion: {motion}; Background: day {place}."
+
+
 def test_an_outfit_stays_on_until_it_is_given_away(context):
     dressing = "Mira puts on a long red scarf", *["Tomo runs"] * 10, "Mira dances"
     assert "Character: Mira with red scarf;" in played(context, *dressing)[1]
