@@ -93,6 +93,9 @@ _PLACE_PREPOSITIONS = {
     "on": "beach|mountain|street|bridge|roof|road|hill",
     "at": "lake|river|sea|ocean",
 }
+_OTHER_ENDING = {"our": "or", "or": "our", "tre": "ter", "ter": "tre"}
+# A short word is another word with the other ending, as "tour" and "tor" are.
+_REGIONAL_ENDING = re.compile(rf"(?<=\w{{3}})(?:{'|'.join(_OTHER_ENDING)})\b")
 _CLAUSE_END = re.compile(r"(?<=[;。！？])|,? (?:and )?(?=then )")
 
 
@@ -132,6 +135,11 @@ def verb_forms(verb: str) -> set[str]:
     forms = {form for by_tag in inflections for spellings in by_tag.values() for form in spellings}
     forms |= {verb + ending for ending in ("", "s", "es", "ed", "ing")}
     return forms | {"asleep"} if verb == "sleep" else forms
+
+
+def other_spelling(phrase: str) -> str:
+    """Swaps the regular British and American endings: harbour and harbor, theatre and theater."""
+    return _REGIONAL_ENDING.sub(lambda ending: _OTHER_ENDING[ending[0]], phrase)
 
 
 def third_person(action: str) -> str:

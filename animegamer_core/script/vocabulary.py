@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 
 from ..errors import AnimeGamerError, listed, quoted
+from .english import other_spelling
 from .instruction import CastMember, Instruction, character_part, motion_part, split_motions
 from .people import Person
 
 MAX_CAST_SIZE = 3  # how many figures fit side by side
+_MIN_LIKENESS = 0.8  # of a misspelt word to the one that is suggested for it
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,9 @@ class Vocabulary:
         adverb, action = self.split_motion(instruction.motion)
         time, place = self.split_background(instruction.background)
         if len({member.name for member in cast}) < len(cast):
-            raise AnimeGamerError(f"{quoted(instruction.character)} names someone twice. Drop one.")
+            raise AnimeGamerError(
+                f"{quoted(instruction.character)} names someone twice. Name each of them only once."
+            )
         self._check_cast_size(len(cast), [self.action(each) for each in split_motions(action)])
         return Instruction(
             character_part(cast),
@@ -72,8 +77,8 @@ class Vocabulary:
     def _check_cast_size(self, cast_size: int, actions: list[str]) -> None:
         if len(actions) not in (1, cast_size):
             raise AnimeGamerError(
-                f"There are {len(actions)} actions ({listed(actions)}) for a cast of {cast_size}. "
-                "Give one action for all, or one for each."
+                f"The shot has {len(actions)} actions ({listed(actions)}) for a cast of "
+                f"{cast_size}. Give one action for all of them, or one for each."
             )
         for action in actions:
             actor_count = cast_size if len(actions) == 1 else actions.count(action)
@@ -86,7 +91,8 @@ class Vocabulary:
                 )
         if cast_size > (max_size := max(MAX_CAST_SIZE, self.actions[actions[0]])):
             raise AnimeGamerError(
-                f"A shot has room for {max_size} characters, not {cast_size}. Make two shots."
+                f"A shot in this world has room for {max_size} characters, not {cast_size}. Split "
+                "it into two shots."
             )
 
     def _resolve_member(self, member: CastMember) -> CastMember:
@@ -161,6 +167,9 @@ class Lexicon:
 def unknown_word_error(
     category: str, phrase: str, choices: Collection[str], hint: str = ""
 ) -> AnimeGamerError:
+    choice_by_key = {choice.casefold(): choice for choice in choices}
+    if near_keys := get_close_matches(phrase.casefold()[:100], choice_by_key, 1, _MIN_LIKENESS):
+        hint = f" Did you mean {quoted(choice_by_key[near_keys[0]])}?"
     return AnimeGamerError(
         f"This world doesn't know the {category} {quoted(phrase)}. "
         f"It knows: {listed(choices, 40) or 'none'}.{hint}"
@@ -168,9 +177,11 @@ def unknown_word_error(
 
 
 def _world_spelling(phrase: str, choices: Collection[str], category: str, hint: str = "") -> str:
-    for word in choices:
-        if word.casefold() == phrase.casefold():
-            return word
+    key = phrase.casefold()
+    for spelling in (key, other_spelling(key)) if category == "place" else (key,):
+        for word in choices:
+            if word.casefold() == spelling:
+                return word
     raise unknown_word_error(category, phrase, choices, hint)
 
 
@@ -186,5 +197,9 @@ def _split_modifier(
     modifier = next((word for word in modifiers if word.casefold() in words), "")
     if modifier:
         words.remove(modifier.casefold())
-    hint = f" With it, use one of these {modifier_label}: {listed(modifiers)}." if modifiers else ""
+    hint = (
+        f" Before it, you can put one of these {modifier_label}: {listed(modifiers)}."
+        if modifiers
+        else ""
+    )
     return modifier, _world_spelling(" ".join(words) or phrase, heads, head_label, hint)

@@ -5,7 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from .english import DETERMINERS, HOUR_BY_TIME, NEGATION, lemmas, nearest_time, verb_forms, word_set
+from .english import (
+    DETERMINERS,
+    HOUR_BY_TIME,
+    NEGATION,
+    lemmas,
+    nearest_time,
+    other_spelling,
+    verb_forms,
+    word_set,
+)
 from .mentions import Mention
 from .vocabulary import Vocabulary
 
@@ -98,7 +107,12 @@ def known_phrases(vocabulary: Vocabulary) -> dict[tuple[str, ...], tuple[str, st
 def _phrase_index(*groups: tuple[str, ...]) -> dict[tuple[str, ...], tuple[str, str]]:
     word_lists = dict(zip(("outfit", "adverb", "time", "place", "action"), groups, strict=True))
     nearest_times = {(time,): nearest_time(time, word_lists["time"]) for time in HOUR_BY_TIME}
-    return {phrase: ("time", time) for phrase, time in nearest_times.items() if time} | {
+    near_phrases = {phrase: ("time", time) for phrase, time in nearest_times.items() if time} | {
+        tuple(_WORD.findall(form)): ("place", place)
+        for place in word_lists["place"]
+        for form in _written_forms("place", other_spelling(place.casefold()))
+    }
+    return near_phrases | {
         tuple(_WORD.findall(form)): (category, word)
         for category, words in word_lists.items()
         for word in words

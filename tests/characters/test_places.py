@@ -11,6 +11,7 @@ from animegamer_core.footage.labelling import LabelFile
 from animegamer_core.footage.place_labels import read_place_labels
 from animegamer_core.media.plates import same_colour
 from animegamer_core.media.video import read_video
+from animegamer_core.script.shot_list import parse_script
 from animegamer_core.starter.costumes import CAST
 from animegamer_core.starter.judge import judge
 from animegamer_core.starter.lora_characters import LORA_COSTUMES
@@ -75,6 +76,35 @@ def test_a_place_can_be_renamed_and_the_longest_name_applies(starter):
     assert [place.name for place in applied] == ["Old Harbour"]
     in_stand_in = starter.resolve("Character: Mira; Motion: run; Background: night meadow.")
     assert world.prompt_tokens(instruction) == starter.prompt_tokens(in_stand_in)
+
+
+@pytest.mark.parametrize(
+    ("names", "written", "place"),
+    [
+        (["harbour"], "harbor", "harbour"),
+        (["Old Harbor"], "old harbour", "Old Harbor"),
+        (["theatre"], "theater", "theatre"),
+        (["harbour", "harbor"], "harbor", "harbor"),
+        (["harbor", "harbour"], "harbor", "harbor"),
+    ],
+)
+def test_a_place_is_found_in_british_or_american_spelling(starter, names, written, place):
+    lexicon = starter.lexicon.with_places(names)
+    for script in (
+        f"Mira runs in the {written}",
+        f"action,location\nMira runs,{written}",
+        f"Character: Mira; Motion: run; Background: {written}.",
+    ):
+        (shot,) = parse_script(script, lexicon)
+        assert shot.instruction == f"Character: Mira; Motion: run; Background: day {place}."
+
+
+def test_a_misspelt_place_is_refused_with_the_nearest_name(starter):
+    lexicon = starter.lexicon.with_places(["harbour"])
+    with pytest.raises(AnimeGamerError, match=r"place 'harbur'.* Did you mean 'harbour'\?$"):
+        parse_script("Mira runs in the harbur", lexicon)
+    with pytest.raises(AnimeGamerError, match=r"place 'castle'\. It knows: .*harbour\.$"):
+        parse_script("Mira runs in the castle", lexicon)
 
 
 @pytest.mark.parametrize(
