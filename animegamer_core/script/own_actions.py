@@ -1,4 +1,4 @@
-"""Reads a sentence in which characters have their own actions: 'Hazel waves and Pip jumps'."""
+"""Reads a line in which characters have their own actions: 'Hazel waves and Pip jumps'."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -91,10 +91,10 @@ def _clauses(text: str, sentence: ParsedSentence) -> list[str]:
     verb_starts = [token.start for token in tokens if token.is_verb and not token.is_denied]
     for previous, token in pairwise(tokens):
         has_joiner = token.previous_word in CLAUSE_JOINERS
-        has_comma = text[: token.start].rstrip().endswith((",", ";"))
+        has_stop = text[: token.start].rstrip().endswith((",", ";", ".", "!"))
         if (
             token.category == "character"
-            and (has_joiner or has_comma)
+            and (has_joiner or has_stop)
             and any(starts[-1] <= start < token.start for start in verb_starts)
             and any(start > token.start for start in verb_starts)
         ):

@@ -58,6 +58,8 @@ def seen(frames):
         ("Pip, Mira and Hazel dance quickly", "Pip and Mira and Hazel", "quickly dance"),
         ("Hazel runs quickly and Pip sleeps", "Hazel and Pip", "quickly run / sleep"),
         ("Pip eats while Mira and Hazel talk", "Pip and Mira and Hazel", "eat / talk / talk"),
+        ("Hazel runs. Pip sleeps", "Hazel and Pip", "run / sleep"),
+        ("Hazel jumps! Pip and Mira talk", "Hazel and Pip and Mira", "jump / talk / talk"),
         ("Hazel watches Pip run", "Pip", "run"),
         ("Hazel dances with Pip and Mira", "Hazel and Pip and Mira", "dance"),
         ("Hazel dances with Pip watching", "Hazel", "dance"),
@@ -100,6 +102,15 @@ def test_a_cast_cell_is_drawn_or_reported(world, cast, action, drawn, motion, ig
     instruction = world.resolve(shot.instruction)
     assert (instruction.character, instruction.motion) == (drawn, motion)
     assert shot.ignored_words == ignored
+
+
+def test_two_sentences_on_a_line_are_one_shot_unless_one_character_does_both(world):
+    _, shot = parse_script("Hazel waves in the town\nHazel runs. Pip sleeps.", world.lexicon)
+    assert (
+        shot.instruction == "Character: Hazel and Pip; Motion: run / sleep; Background: day town."
+    )
+    with pytest.raises(AnimeGamerError, match=r"more than one action .* a line of its own"):
+        parse_script("Hazel runs in the town. Hazel sleeps.", world.lexicon)
 
 
 def test_a_motion_level_is_compared_with_each_characters_own_adverb(world):
