@@ -1,14 +1,17 @@
 """The node that the Play panel queues for live play."""
 
+from functools import partial
+
 from comfy_api.latest import io
 
+from ..animegamer_core.play.live.sources import LiveSettings
 from ..animegamer_core.story.story import Story
 from ..animegamer_core.weights.control import ControlModel
 from .compat import ModelPatcher
 from .host import live
 from .host.runtime import HostedWorld
+from .host.sampling import draw_with_patches
 from .sockets import CONTROL, STEERING_CATEGORY, STORY, world_input
-from .steering import require_bundled_control
 
 
 class LivePlay(io.ComfyNode):
@@ -18,24 +21,26 @@ class LivePlay(io.ComfyNode):
             "AnimeGamerLivePlay",
             "Live Play",
             STEERING_CATEGORY,
-            description="Runs while you play by keyboard. The Play panel queues it by itself.",
+            description="Runs while you play by keyboard or gamepad. The Play panel queues it by "
+            "itself, so a workflow has no use for it.",
             is_output_node=True,
             is_dev_only=True,
             inputs=[
                 world_input(),
-                STORY.Input("story", tooltip="The story whose last turn is continued."),
+                STORY.Input("story", tooltip="The story that the played turns are added to."),
                 io.String.Input(
                     "player", tooltip="An id that tells this player's keys from another's."
                 ),
                 CONTROL.Input(
                     "control",
                     optional=True,
-                    tooltip="A control model to use in place of the world's own.",
+                    tooltip="A control model to play with, in place of the world's own models.",
                 ),
                 io.Model.Input(
                     "model",
                     optional=True,
-                    tooltip="A patched denoiser from World Models, to draw with.",
+                    tooltip="A patched decoder from World Models to draw with, in place of the "
+                    "world's live model.",
                 ),
                 io.Float.Input(
                     "strength",
@@ -43,7 +48,14 @@ class LivePlay(io.ComfyNode):
                     min=0,
                     max=2,
                     optional=True,
-                    tooltip="How strongly the control model steers. 0 turns it off.",
+                    tooltip="How strongly keys and events steer the scene. At 0 they do nothing.",
+                ),
+                io.String.Input(
+                    "sentence",
+                    default="",
+                    optional=True,
+                    tooltip="A new scene to play, such as 'Kiko runs on the beach'. If this is "
+                    "empty, play goes on from the story's last turn.",
                 ),
             ],
             outputs=[],
@@ -58,6 +70,14 @@ class LivePlay(io.ComfyNode):
         control: ControlModel | None = None,
         model: ModelPatcher | None = None,
         strength: float = 1.0,
+        sentence: str = "",
     ) -> io.NodeOutput:
-        live.play(world, model, story, control or require_bundled_control(world), strength, player)
+        world = world.without_progress()
+        settings = LiveSettings(
+            control=control,
+            strength=strength,
+            draw=partial(draw_with_patches, world, model),
+            has_patched_decoder=model is not None,
+        )
+        live.play(world, story, sentence, settings, player)
         return io.NodeOutput()

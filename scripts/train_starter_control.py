@@ -14,11 +14,13 @@ from tqdm import trange
 from animegamer_core.cli.progress_bars import ProgressBars
 from animegamer_core.media.guides import GUIDES
 from animegamer_core.play.local import LocalRuntime
-from animegamer_core.starter.steered_footage import steered_segments, training_scene
+from animegamer_core.starter.footage import scene_for
+from animegamer_core.starter.steered_footage import steered_segments, training_labels
 from animegamer_core.starter.steering import CONTEXT_FRAME_COUNT, FrameState, draw_frame_states
 from animegamer_core.training.character.run import make_accelerator
-from animegamer_core.training.control.examples import SteeredClip, SteeredScene, encode_examples
+from animegamer_core.training.control.examples import encode_examples
 from animegamer_core.training.control.run import ControlJob, control_budget, train_control
+from animegamer_core.training.steered_clips import SteeredClip, SteeredScene
 from animegamer_core.weights.world import STARTER_FOLDER, World
 
 SCENES, GUIDED_SHARE = 4000, 0.2
@@ -27,13 +29,14 @@ STEPS, BATCH = 3400, 32
 
 def steered_scenes(random: Random) -> Iterator[SteeredScene]:
     for _ in trange(SCENES, desc="Drawing"):
-        scene, clips = training_scene(random), []
+        labels = training_labels(random)
+        scene, clips = scene_for(labels, random), []
         for segment in steered_segments(scene, random):
             frames = draw_frame_states(segment.frame_states)
             kinds = GUIDES.values() if random.random() < GUIDED_SHARE else ()
             guides = [derive(frames[CONTEXT_FRAME_COUNT:]) for derive in kinds]
             clips.append(SteeredClip(frames, segment.key_presses, segment.event, guides))
-        yield SteeredScene(FrameState(scene, 0).picture(), scene.action, scene.motion_level, clips)
+        yield SteeredScene(FrameState(scene, 0).picture(), labels, clips)
 
 
 if __name__ == "__main__":

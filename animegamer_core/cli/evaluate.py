@@ -47,9 +47,12 @@ def run(options: Namespace) -> Report:
     world, runtime = open_world_with_loras(options), local_runtime(options)
     settings = PlaySettings(options.seed, options.quality, options.history)
     has_judge = world.spec.vocabulary == VOCABULARY and not options.script
-    if options.control is not None:
+    if options.control is not None or options.live is not None:
         if not has_judge:
-            raise AnimeGamerError("--control is judged on the starter's own scenes, and no others.")
+            raise AnimeGamerError(
+                "--control can only be graded on the starter world's own scenes. Leave out --world "
+                "and --script."
+            )
         return evaluate_control(world, options, runtime)
     if (
         options.quality == "all"
@@ -59,8 +62,9 @@ def run(options: Namespace) -> Report:
         return compare(world, options, settings, runtime)
     if not has_judge:
         raise AnimeGamerError(
-            f"The judge knows only the starter's cast and places, in its own stories. To compare "
-            f"the qualities of {quoted(world.spec.name)}, give --quality with no value."
+            "Clips can only be graded if they show the starter's cast and places, in its own "
+            f"stories. To compare the qualities of {quoted(world.spec.name)}, give --quality with "
+            "no value."
         )
     turn_count = options.turns = options.turns or _DEFAULT_TURN_COUNT
     if options.together:
@@ -93,7 +97,7 @@ def run(options: Namespace) -> Report:
         },
         [
             *report.lines,
-            f"Movement at levels 1 to 5: {', '.join(map(str, movement))}",
+            f"Movement at motion levels 1 to 5: {', '.join(map(str, movement))}",
             f"Pixels that differ between two seeds: {changed_share:.1%}",
         ],
     )
@@ -108,7 +112,8 @@ def _evaluate_lora_characters(
     ):
         if name not in costumes:
             raise AnimeGamerError(
-                f"The judge doesn't know {quoted(name)} here. Use: {listed(costumes)}."
+                f"The judge that grades the clips doesn't know {quoted(name)} in this role. Use "
+                f"one of: {listed(costumes)}."
             )
     stories = lora_test_stories(options.guests, options.seed, options.partner)
     with TemporaryDirectory() as temp_dir:
@@ -123,7 +128,7 @@ def _evaluate_group(
     names = list(dict.fromkeys(options.guests or ()))
     if not 2 <= len(names) <= MAX_CAST_SIZE or not set(names) <= ALL_COSTUMES.keys():
         raise AnimeGamerError(
-            f"--together needs 2 to {MAX_CAST_SIZE} --guests whom the judge knows: "
+            f"--together needs 2 to {MAX_CAST_SIZE} names in --guests. Choose them from: "
             f"{listed(ALL_COSTUMES, 10)}."
         )
     stories = group_test_stories(names, options.seed)

@@ -98,6 +98,14 @@ def build_parser() -> Parser:
             trainers,
         )
     )
+    training.add_train_live_args(
+        command(
+            "live",
+            "train_live",
+            "Train a live model, which draws a world in real time under keys and events.",
+            trainers,
+        )
+    )
     training.add_train_fast_args(
         command(
             "fast",

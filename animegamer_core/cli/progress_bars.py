@@ -1,8 +1,11 @@
 """Progress bars for a terminal."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 from tqdm import tqdm
+
+T = TypeVar("T")
 
 
 class ProgressBars:
@@ -27,3 +30,8 @@ class ProgressBars:
     def __exit__(self, *_: object) -> None:
         if self._bar is not None:
             self._bar.close()
+
+
+def encoding_bar(items: Iterable[T], count: int) -> Iterable[T]:
+    """Shows how much of a dataset has been encoded, as `items` are read."""
+    return tqdm(items, "Encoding", count, leave=False, disable=None)

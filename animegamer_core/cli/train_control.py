@@ -2,39 +2,28 @@
 
 from argparse import Namespace
 
-from tqdm import tqdm
-
-from ..files import digest, fingerprint
 from ..play.local import LocalRuntime
-from ..story.clip_table import TABLE_FILE
 from ..training.character.run import make_accelerator
-from ..training.control.examples import encode_examples, read_steered_scenes
+from ..training.control.examples import encode_examples
 from ..training.control.run import ControlJob, control_budget, train_control
 from ..training.dataset import Dataset
+from ..training.steered_clips import read_steered_scenes
 from ..weights.control import CONTROL_FILE
 from .devices import end_training
 from .options import open_world, work_folder
-from .progress_bars import ProgressBars
+from .progress_bars import ProgressBars, encoding_bar
 from .report import Report
 
 
 def run(options: Namespace) -> Report:
     world, out_path = open_world(options), options.out.absolute()
     dataset = Dataset(options.dataset, world.spec)
-    files = [TABLE_FILE, *(file for row in dataset.rows for file in (row.clip, *row.guides))]
-    footage_fingerprint = digest([fingerprint(dataset.folder / file) for file in files])
     budget = control_budget(world, options.steps, options.batch)
     job = ControlJob(
-        world, footage_fingerprint, budget, out_path, work_folder(options), options.seed
+        world, dataset.steering_fingerprint, budget, out_path, work_folder(options), options.seed
     )
     accelerator = make_accelerator(options.mixed_precision)
-    scenes = tqdm(
-        read_steered_scenes(dataset),
-        "Encoding",
-        len(dataset.labelled_row_indices),
-        leave=False,
-        disable=None,
-    )
+    scenes = encoding_bar(read_steered_scenes(dataset), len(dataset.labelled_row_indices))
     examples = encode_examples(world, scenes, LocalRuntime(accelerator.device))
     with ProgressBars(enabled=accelerator.is_main_process) as bars:
         loss = train_control(job, examples, accelerator, bars, options.save_every)

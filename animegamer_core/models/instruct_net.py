@@ -51,7 +51,7 @@ class InstructNet(nn.Module):
         self.pictures = nn.Linear(2 * latent_shape.channels * denoiser_size.patch**2, width)
         self.time = nn.Linear(denoiser_size.time_width, width)
         self.blocks = nn.ModuleList(
-            _InstructBlock(
+            InstructBlock(
                 width, head_count, representation_size, key_feature_count, latent_shape.frames
             )
             for _ in range(block_count)
@@ -117,7 +117,7 @@ class InstructNet(nn.Module):
         return F.pad(self.pictures(patches), (0, 0, self.representation_token_count, 0))
 
 
-class _InstructBlock(nn.Module):
+class InstructBlock(nn.Module):
     def __init__(
         self,
         width: int,

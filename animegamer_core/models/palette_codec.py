@@ -57,8 +57,12 @@ class PaletteCodec(nn.Module):
         )
 
     def decode(self, latents: Tensor) -> Tensor:
+        return self.decode_frames(split_frames(latents))
+
+    def decode_frames(self, latents: Tensor) -> Tensor:
+        """Decodes latents that `split_frames` has split."""
         # Frames are decoded one at a time, because a whole clip's logits take 57 MB.
-        frame_neighbourhoods = neighbourhoods(latents).unbind(1)
+        frame_neighbourhoods = _frame_neighbourhoods(latents).unbind(1)
         palette_indices = [
             self.colour_logits(self.pixel_features(frame)).argmax(-1)
             for frame in frame_neighbourhoods
@@ -79,14 +83,20 @@ def to_patches(pictures: Tensor) -> Tensor:
     return rearrange(pictures, "... c (h p) (w q) -> ... h w (p q c)", p=PATCH_SIDE, q=PATCH_SIDE)
 
 
+def split_frames(latents: Tensor) -> Tensor:
+    """Gives each video frame its own latent. The codec encodes frames apart, and packs them."""
+    return rearrange(latents, "... t (k c) h w -> ... (t k) c h w", k=PALETTE_FRAMES_PER_LATENT)
+
+
 def neighbourhoods(latents: Tensor) -> Tensor:
     """Gathers the latents of each patch's 3 x 3 neighbourhood, repeating the border.
 
     The result is [batch, video frames, h, w, 9 * channels].
     """
-    frame_latents = rearrange(
-        latents, "b t (k c) h w -> b (t k) c h w", k=PALETTE_FRAMES_PER_LATENT
-    )
+    return _frame_neighbourhoods(split_frames(latents))
+
+
+def _frame_neighbourhoods(frame_latents: Tensor) -> Tensor:
     padded_grid = F.pad(frame_latents, (1, 1, 1, 1, 0, 0), mode="replicate")
     return rearrange(
         padded_grid.unfold(3, 3, 1).unfold(4, 3, 1), "b t c h w i j -> b t h w (i j c)"

@@ -4,7 +4,9 @@ The fields are the keys of world.json. A plural, such as `layers`, is a count.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 PIXELS_PER_LATENT = 8
 VAE_FRAMES_PER_LATENT = 4  # except the first latent, which holds one frame
@@ -99,3 +101,16 @@ class PaletteCodecSize:
     width: int = 384
     layers: int = 2
     pixel_width: int = 16  # how many features each pixel's colour is chosen from
+
+
+@dataclass(frozen=True)
+class MsditSize:
+    """The size of a live model. It is stored in that model's file, not in world.json."""
+
+    width: Annotated[int, Field(ge=12, le=8192)]
+    pairs: Annotated[int, Field(ge=1, le=64)]  # of a spatial and a temporal block
+    heads: Annotated[int, Field(ge=2, multiple_of=2)]
+    text_tokens: Annotated[int, Field(ge=1, le=512)]
+    patch: Annotated[int, Field(ge=1, le=16)] = 2  # a patch's side in latents
+    # How many chunks attention across time sees, the new one included.
+    window: Annotated[int, Field(ge=2, le=256)] = 3

@@ -46,11 +46,16 @@ def encode_guide(world: World, guide: Pixels, runtime: Runtime) -> Tensor:
     return encode_frames(world, frames, runtime)
 
 
-@torch.no_grad()
 def encode_event(world: World, event: str, runtime: Runtime) -> Tensor:
     if not event:
         return torch.zeros(EVENT_TOKEN_COUNT, world.spec.shot.text_features)
-    token_ids = torch.tensor([world.action_tokenizer.encode_action(event, EVENT_TOKEN_COUNT)])
+    return encode_text(world, event, EVENT_TOKEN_COUNT, runtime)
+
+
+@torch.no_grad()
+def encode_text(world: World, text: str, token_count: int, runtime: Runtime) -> Tensor:
+    """Returns the text encoder's normalised features on the CPU, [tokens, features]."""
+    token_ids = torch.tensor([world.action_tokenizer.encode_action(text, token_count)])
 
     def encode(low_memory: bool) -> Tensor:
         text_encoder = runtime.ready(world, TEXT_ENCODER, low_memory=low_memory)

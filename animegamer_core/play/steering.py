@@ -31,28 +31,30 @@ class Steering:
 
     def after(self, story: "Story") -> "Steering":
         """Carries over the story's last event since a cut, so that rain doesn't thin out."""
-        turn_cells = (turn.shot.continuation_cells for turn in story.store.lineage(story.head))
-        events = (cells["event"] for cells in takewhile(bool, turn_cells) if "event" in cells)
-        return (
-            self if self.event or not self.control_model else replace(self, event=next(events, ""))
-        )
+        if self.event or not self.control_model:
+            return self
+        return replace(self, event=event_since_cut(story))
 
     def checked(self, world: World) -> "Steering":
         if not (control_model := self.control_model):
             if self.key_presses or self.event or self.guide is not None:
                 raise AnimeGamerError(
-                    f"Keys, events and guides need a control model, and {quoted(world.spec.name)} "
-                    "has none. Leave them out, or make one with 'animegamer train control'."
+                    "Keys, events and guide videos need a control model, and the world "
+                    f"{quoted(world.spec.name)} has none. Leave them out, or make one with "
+                    "'animegamer train control'."
                 )
             return self
-        control_model.check_keys(self.key_presses)
+        control_model.metadata.check_keys(self.key_presses)
         if self.guide is not None and not control_model.metadata.guided:
             raise AnimeGamerError(
-                "This control model was trained with no guides. Remove the guide."
+                "This control model was trained with no guide videos, so it can't follow one. "
+                "Remove the guide."
             )
         if self.guide is not None and len(self.guide) > MAX_FRAMES:
-            raise AnimeGamerError(f"A guide has up to {MAX_FRAMES} frames. Trim it.")
-        return replace(self, event=control_model.normalize_event(self.event))
+            raise AnimeGamerError(
+                f"The guide video is too long. Trim it to {MAX_FRAMES} frames or fewer."
+            )
+        return replace(self, event=control_model.metadata.normalize_event(self.event))
 
     def split_into_runs(self, frames_per_run: int) -> Iterator[tuple["Steering", int]]:
         """Yields the steering for each run of the denoiser, and how many of its frames to keep.
@@ -85,6 +87,11 @@ class Steering:
             run_steering = replace(self, key_presses=run_keys, guide=run_guide)
             yield run_steering, min(keep_count, total_frame_count - start)
             start += keep_count
+
+
+def event_since_cut(story: "Story") -> str:
+    turn_cells = (turn.shot.continuation_cells for turn in story.store.lineage(story.head))
+    return next((cells["event"] for cells in takewhile(bool, turn_cells) if "event" in cells), "")
 
 
 def _frames_until_key_change(key_presses: Keys) -> int:

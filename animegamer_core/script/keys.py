@@ -22,7 +22,10 @@ _MAX_TEXT_LENGTH = 20 * MAX_FRAMES
 
 
 def parse_keys(text: str) -> Keys:
-    size_error = AnimeGamerError(f"A key track has up to {MAX_FRAMES} frames. Split it into turns.")
+    size_error = AnimeGamerError(
+        f"The keys last for over {MAX_FRAMES} frames, which is too long for one shot. Split them "
+        "between several shots."
+    )
     if len(text) > _MAX_TEXT_LENGTH:
         raise size_error
     folded_text = unicodedata.normalize("NFKC", text).casefold()
@@ -34,14 +37,19 @@ def parse_keys(text: str) -> Keys:
         count = int((match[1] or match[3] or "1")[:9]) if match else 0
         if not (match and key in KEYS and count) or (match[1] and match[3]):
             raise AnimeGamerError(
-                f"Can't read the keys at {quoted(unread_text, 20)}. Write them like "
-                f"'right x6, jump', with: {listed(KEYS)}."
+                f"Can't read the keys at {quoted(unread_text, 20)}. Write them like 'right x6, "
+                f"jump', where x6 holds a key for six frames. The keys are: {listed(KEYS)}."
             )
         if len(keys) + count > MAX_FRAMES:
             raise size_error
         keys += [key] * count
         unread_text = unread_text[match.end() :]
     return tuple(keys)
+
+
+def held_key_presses(key: str, frame_count: int) -> Keys:
+    """Returns the track of one key held for these frames. One press of jump is one jump."""
+    return (key or WAIT, *[WAIT if key in ("", "jump") else key] * (frame_count - 1))
 
 
 def write_keys(keys: Sequence[str]) -> str:

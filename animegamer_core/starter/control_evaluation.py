@@ -223,10 +223,10 @@ class ControlEvaluation:
             position_error(None),
         )
 
-    def long_run_trial(self) -> LongRunResult:
+    def long_run_trial(self, clip_count: int = LONG_RUN_CLIP_COUNT) -> LongRunResult:
         start_clip, join_changes, clip_changes = next(self._start_clips()), [], []
         frames = start_clip.frames
-        for _ in range(LONG_RUN_CLIP_COUNT):
+        for _ in range(clip_count):
             key_presses = (self._random.choice(KEYS),) * NEW_FRAME_COUNT
             previous_frames = frames
             frames = start_clip.continue_clip(frames, ControlRequest(key_presses))

@@ -1,10 +1,11 @@
 """Scenes played with random keys and events, for the starter's control model to learn from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
 from ..script.keys import WAIT, Keys
+from ..story.labels import ClipLabels
 from .actions import ACTIONS, CLIP_FRAME_COUNT
 from .clips import StarterScene
 from .costumes import CAST
@@ -27,14 +28,17 @@ class SteeredSegment:
     event: str
 
 
-def training_scene(random: Random) -> StarterScene:
-    """Returns a random scene that is not one of those held out for evaluation."""
+def training_labels(random: Random, outfits: Sequence[str] = ("", "", "", *OUTFITS)) -> ClipLabels:
+    """Returns a random shot that is not one of those held out for evaluation."""
     while True:
         combination = tuple(random.choice(list(options)) for options in (CAST, ACTIONS, PLACES))
         if combination not in HELD_OUT:
             name, action, place = combination
-            outfits = random.choices(["", "", "", *OUTFITS], k=2)
-            return scene_for(StoryBuilder(random).add_turn(name, action, place, outfits), random)
+            return StoryBuilder(random).add_turn(name, action, place, random.choices(outfits, k=2))
+
+
+def training_scene(random: Random) -> StarterScene:
+    return scene_for(training_labels(random), random)
 
 
 def steered_segments(scene: StarterScene, random: Random) -> Iterator[SteeredSegment]:
@@ -49,7 +53,7 @@ def steered_segments(scene: StarterScene, random: Random) -> Iterator[SteeredSeg
         event = (
             event
             if last_state.scene.time_of_day == DUSK
-            else _random_event(last_state.scene, random)
+            else random_event(last_state.scene, random)
         )
         frame_states = [*context_frame_states, *last_state.next_frame_states(key_presses, event)]
         yield SteeredSegment(frame_states, key_presses, event)
@@ -58,11 +62,16 @@ def steered_segments(scene: StarterScene, random: Random) -> Iterator[SteeredSeg
         context_frame_states = frame_states[played_frame_count:][:CONTEXT_FRAME_COUNT]
 
 
-def _random_keys(last_state: FrameState, random: Random) -> Keys:
+def random_key(last_state: FrameState, random: Random) -> str:
+    """Returns a key, most likely one that would move the figure."""
     lift = last_state.placements()[0].lift
     weights = {WAIT: 2, "left": 3, "right": 3, "up": 0.5 if lift > 12 else 3}
     weights |= {"down": 5 if lift > 2 else 0.5, "jump": 0.5 if lift > 2 else 3}
-    first_key, second_key = random.choices(list(weights), list(weights.values()), k=2)
+    return random.choices(list(weights), list(weights.values()))[0]
+
+
+def _random_keys(last_state: FrameState, random: Random) -> Keys:
+    first_key, second_key = random_key(last_state, random), random_key(last_state, random)
     change_frame = random.choices(
         [NEW_FRAME_COUNT, CONTEXT_FRAME_COUNT, random.randrange(1, NEW_FRAME_COUNT)], [16, 2, 2]
     )[0]
@@ -71,7 +80,7 @@ def _random_keys(last_state: FrameState, random: Random) -> Keys:
     return (first_key,) * change_frame + (second_key,) * (NEW_FRAME_COUNT - change_frame)
 
 
-def _random_event(scene: StarterScene, random: Random) -> str:
+def random_event(scene: StarterScene, random: Random) -> str:
     weights = {"": 11.0} | dict.fromkeys(WEATHER_BY_EVENT, 1.0)
     weights["clear"] = 4 if scene.weather else 0.2
     weights |= {

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import AnimeGamerError, listed
+from ..files import digest, fingerprint
 from ..media.flow import flow_profile
 from ..media.pictures import Pixels
 from ..media.video import read_video
@@ -29,7 +30,10 @@ class Dataset:
         }
         self.labelled_row_indices = list(self.labels)
         if not self.labelled_row_indices:
-            raise AnimeGamerError(f"{folder / TABLE_FILE} has no instructions. Fill some in.")
+            raise AnimeGamerError(
+                f"No clip in {folder / TABLE_FILE} has a label. Fill in the 'instruction' column "
+                "for the clips that you want to train on."
+            )
         named_files = (file for row in self.rows for file in (row.clip, *row.guides))
         if missing_files := [file for file in named_files if not (folder / file).is_file()]:
             raise AnimeGamerError(
@@ -44,6 +48,12 @@ class Dataset:
             self.folder / self.rows[row_index].clip, frame_count, self.spec.frame_size
         )
         return frames.take(range(frame_count), axis=0, mode="clip")
+
+    @property
+    def steering_fingerprint(self) -> str:
+        """A hash of the table, the clips and their guides."""
+        files = [TABLE_FILE, *(file for row in self.rows for file in (row.clip, *row.guides))]
+        return digest([fingerprint(self.folder / file) for file in files])
 
     def action(self, row_index: int) -> str:
         return self.spec.action_text(self.labels[row_index].instruction.motion)

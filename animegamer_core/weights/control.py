@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from ..errors import AnimeGamerError, listed, quoted
 from ..files import fingerprint
-from ..script.events import SCENE_EVENTS, active_events_in
-from ..script.keys import Keys
+from ..script.events import SCENE_EVENTS
 from .model_metadata import ModelMetadataFormat
 from .spec import WorldSpec
+from .steered_metadata import SteeredMetadata
 from .world import World
 
 CONTROL_FORMAT_VERSION = 1
@@ -18,15 +17,9 @@ CONTROL_FILE = "control.safetensors"
 
 
 @dataclass(frozen=True, kw_only=True)
-class ControlMetadata:
+class ControlMetadata(SteeredMetadata):
     format: int = CONTROL_FORMAT_VERSION
-    world: str  # the name of the world that the model was trained for
-    shot_space: str  # a hash that is the same for worlds whose shot representations agree
-    keys: tuple[str, ...]  # the keyboard keys that the model was trained with
-    # The events that the model was trained with, or None if its text encoder takes any words.
-    events: tuple[str, ...] | None
     guided: bool  # whether the model was trained with guide videos
-    run: str = ""  # a hash of the dataset and settings of the training run
 
 
 CONTROL_METADATA_FORMAT = ModelMetadataFormat(
@@ -43,43 +36,12 @@ class ControlModel:
     @classmethod
     def open(cls, path: Path, spec: WorldSpec) -> "ControlModel":
         metadata = CONTROL_METADATA_FORMAT.read_metadata(path)
-        if metadata.shot_space != spec.shot_space:
-            raise AnimeGamerError(
-                f"{path.name} controls the world {quoted(metadata.world)}, and this is another, "
-                f"{quoted(spec.name)}. Load that world, or train a control model for this one."
-            )
+        metadata.check_world(path, spec)
         return cls(path, metadata, spec)
-
-    def check_keys(self, keys: Keys) -> None:
-        if unknown_keys := [key for key in keys if key not in self.metadata.keys]:
-            raise AnimeGamerError(
-                f"This control model was not trained on the key {quoted(unknown_keys[0])}. "
-                f"It knows: {listed(self.metadata.keys) or 'none'}."
-            )
 
     @property
     def fingerprint(self) -> str:
         return fingerprint(self.path)
-
-    def normalize_event(self, text: str) -> str:
-        """Spells an event as the model was trained on it: 'it starts raining' may be 'rain'."""
-        known_events = self.metadata.events
-        if known_events is None or not text.strip():
-            return " ".join(text.split())
-        folded_text = text.strip(" .!").casefold()
-        matches = active_events_in(folded_text, known_events) or {
-            event
-            for event in known_events
-            if len(folded_text) > 3 and event.startswith(folded_text)
-        }
-        if folded_text in known_events:
-            return folded_text
-        if len(matches) != 1:
-            raise AnimeGamerError(
-                f"This control model doesn't know the event {quoted(text)}. Name one of: "
-                f"{listed(known_events, 40) or 'none'}."
-            )
-        return matches.pop()
 
 
 def bundled_control(world: World) -> ControlModel | None:

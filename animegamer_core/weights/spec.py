@@ -95,6 +95,17 @@ class WorldSpec:
         return VAE_FRAMES_PER_LATENT
 
     @property
+    def frames_per_chunk(self) -> int:
+        """The fewest frames that the codec can add to a clip, which live play draws at a time."""
+        return 1 if isinstance(self.codec, PaletteCodecSize) else VAE_FRAMES_PER_LATENT
+
+    @property
+    def chunk_shape(self) -> tuple[int, int, int]:
+        """The channels, height and width of a chunk's latents."""
+        channel_count = self.latent.channels * self.frames_per_chunk // self.frames_per_latent
+        return channel_count, self.latent.height, self.latent.width
+
+    @property
     def frame_size(self) -> tuple[int, int]:
         """A frame's height and width, before the display scale."""
         return self.latent.height * PIXELS_PER_LATENT, self.latent.width * PIXELS_PER_LATENT

@@ -12,16 +12,16 @@ from PIL import Image
 
 from ...animegamer_core.errors import AnimeGamerError, listed, quoted
 from ...animegamer_core.media.pictures import Pixels
-from ...animegamer_core.play.conditions import DenoiserConditions, DrawnClip
-from ...animegamer_core.play.live import LiveScene, live_plan
-from ...animegamer_core.play.steering import Steering
+from ...animegamer_core.play.live.decoder_frames import DecoderFrames
+from ...animegamer_core.play.live.opening import LiveOpening
+from ...animegamer_core.play.live.scene import LiveScene
+from ...animegamer_core.play.live.sources import LiveSettings, open_frame_source
+from ...animegamer_core.script.ids import derived_seed
 from ...animegamer_core.script.keys import KEYS
 from ...animegamer_core.story.story import Story
-from ...animegamer_core.weights.control import ControlModel
-from ..compat import ModelPatcher, prompt_server
+from ..compat import prompt_server
 from . import published_worlds, routing
 from .runtime import HostedWorld
-from .sampling import draw_with_patches
 
 WEBSOCKET_EVENT = "animegamer.live"
 _TIMEOUT_SECONDS = 5  # A page that sends nothing for this long is taken to be closed.
@@ -33,7 +33,8 @@ class PlayerInput:
     """What the page sends on every change, and once a second besides."""
 
     player: str  # the player's id, which the page makes up
-    key: str = ""  # the keyboard key that is held down
+    key: str = ""  # the key that is held down
+    pressed: str = ""  # a key that has just gone down
     event: str = ""  # something to happen in the scene, such as 'rain'
     stop: bool = False
 
@@ -42,7 +43,7 @@ class PlayerInput:
 class _Player:
     last_seen: float = 0.0
     held_key: str = ""
-    tapped_key: str = ""  # remembers a key that was pressed and let go between two clips
+    tapped_key: str = ""  # remembers a key that was pressed and let go between two frames
     events: SimpleQueue[str] = field(default_factory=SimpleQueue)
     has_stopped: bool = False
     key_pressed: Event = field(default_factory=Event)
@@ -69,21 +70,22 @@ def add_routes() -> None:
 
 
 def play(
-    hosted_world: HostedWorld,
-    model: ModelPatcher | None,
-    story: Story,
-    control: ControlModel,
-    strength: float,
-    player_id: str,
+    hosted_world: HostedWorld, story: Story, sentence: str, settings: LiveSettings, player_id: str
 ) -> None:
     if not (player := _players_by_id.get(player_id)):
-        raise AnimeGamerError("No one is playing. Press Live in the Play panel.")
+        raise AnimeGamerError(
+            "Live Play was run with nobody playing. Press Live in the Play panel, which runs this "
+            "node by itself."
+        )
     published_worlds.add_encoders(hosted_world)
-    hosted_world = hosted_world.without_progress()
-    world, plan = hosted_world.world, live_plan(hosted_world.world)
-
-    def draw(conditions: DenoiserConditions, seed: int) -> DrawnClip:
-        return draw_with_patches(hosted_world, model, conditions, seed, plan)
+    world = hosted_world.world
+    opening = (
+        LiveOpening.from_sentence(world, story, sentence, hosted_world)
+        if sentence.strip()
+        else LiveOpening.after_last_turn(world, story)
+    )
+    source = open_frame_source(world, opening, settings, derived_seed(player_id), hosted_world)
+    scene, metadata = LiveScene(world, opening, source), source.metadata
 
     def send(**payload: object) -> None:
         saved_turns = [
@@ -96,9 +98,9 @@ def play(
             prompt_server.client_id,
         )
 
-    scene = LiveScene(world, story, Steering(control, strength=strength), draw, hosted_world)
     frames_end_at = peak_draw_seconds = 0.0
-    send(keys=control.metadata.keys, events=control.metadata.events, fps=world.spec.fps)
+    uses_decoder = isinstance(source, DecoderFrames)
+    send(events=metadata.events, fps=world.spec.fps, uses_decoder=uses_decoder)
     # The browser needs a core, and torch's threads all wait for whichever one it has taken.
     torch.set_num_threads(max((thread_count := torch.get_num_threads()) - 1, 1))
     try:
@@ -107,11 +109,11 @@ def play(
             has_new_key = player.wait_for_key(frames_end_at - peak_draw_seconds)
             (key, event), start_time = player.pop_key_and_event(), time.monotonic()
             try:
-                event = control.normalize_event(event)
+                event = metadata.normalize_event(event)
             except AnimeGamerError as error:
                 event = ""
                 send(problem=str(error))
-            frames = scene.advance(key if key in control.metadata.keys else "", event)
+            frames = scene.advance(key if key in metadata.keys else "", event)
             frame_urls = list(map(_png_data_url, frames))
             peak_draw_seconds = max(time.monotonic() - start_time, 0.9 * peak_draw_seconds)
             # A new key goes ahead of what the page has yet to show. Other frames wait.
@@ -119,26 +121,27 @@ def play(
                 frames_end_at = 0
             send(frames=frame_urls)
             frames_end_at = max(frames_end_at, time.monotonic()) + len(frames) / world.spec.fps
-            scene.save_if_due()
     finally:
         torch.set_num_threads(thread_count)
         _players_by_id.pop(player_id, None)
-        scene.save()
+        scene.close()
         send()
 
 
 def _receive_input(player_input: PlayerInput) -> dict[str, object]:
-    if player_input.key not in ("", *KEYS):
-        raise AnimeGamerError(f"There is no key {quoted(player_input.key)}. Use: {listed(KEYS)}.")
+    for key in (player_input.key, player_input.pressed):
+        if key not in ("", *KEYS):
+            raise AnimeGamerError(f"There is no key {quoted(key)}. Use one of: {listed(KEYS)}.")
     if len(player_input.event) > _MAX_EVENT_LENGTH:
         raise AnimeGamerError(f"An event has up to {_MAX_EVENT_LENGTH} characters. Shorten it.")
     for player_id in [id_ for id_, each in list(_players_by_id.items()) if not each.is_present]:
         _players_by_id.pop(player_id, None)
     player = _players_by_id.setdefault(player_input.player, _Player(time.monotonic()))
-    if player_input.key and player_input.key != player.held_key:
-        player.tapped_key = player_input.key
-        player.key_pressed.set()
     player.last_seen, player.held_key = time.monotonic(), player_input.key
+    if player_input.pressed:
+        # A jump is kept, since the direction that came with it is still held a frame later.
+        player.tapped_key = "jump" if player.tapped_key == "jump" else player_input.pressed
+        player.key_pressed.set()
     player.has_stopped |= player_input.stop
     if player_input.event.strip():
         player.events.put(player_input.event)

@@ -11,8 +11,10 @@ from animegamer_core.director.memory import scene_context
 from animegamer_core.media.video import read_video
 from animegamer_core.play import decode
 from animegamer_core.play.continuation import continue_clip, make_draw_function
+from animegamer_core.play.decode import choose_plan, motion_conditions
 from animegamer_core.play.encode import encode_shot
-from animegamer_core.play.live import LiveScene, live_plan
+from animegamer_core.play.live.opening import LiveOpening
+from animegamer_core.play.live.sources import LiveSettings, open_frame_source
 from animegamer_core.play.local import HEADROOM_BYTES, LocalRuntime
 from animegamer_core.play.memory import memory_need
 from animegamer_core.play.player import play_script
@@ -103,20 +105,35 @@ def test_a_picture_is_encoded_as_on_a_cpu(starter, runtime, cast_clips, byte_cou
     assert accelerator.calls["embedding"]
 
 
-def test_a_clip_is_steered_and_played_live(cast_world, tmp_path):
+def test_a_clip_is_steered_by_a_guide(cast_world, tmp_path):
     world = cast_world
     with pretend_accelerator("mps") as accelerator:
-        runtime, control = LocalRuntime(), bundled_control(world)
+        runtime = LocalRuntime()
         (played,) = play_script(world, Story(tmp_path), (Shot(CAST_LINES[0]),), SETTINGS, runtime)
-        draw = make_draw_function(world, live_plan(world), runtime)
-        guide = read_video(played.video, size=world.spec.frame_size)[:6]
-        story, steering = Story(tmp_path, played.turn.id), Steering(control, guide=guide)
-        scene = LiveScene(world, story, steering, draw, runtime)
+        frames = read_video(played.video, size=world.spec.frame_size)
+        turn = predict_turn(world, Story(tmp_path), CAST_LINES[0], runtime)
+        conditions = motion_conditions(world, turn.representation, 3, runtime)
+        steering = Steering(bundled_control(world), ("left",) * 6, "rain", frames[:6])
+        draw = make_draw_function(world, choose_plan(world, "fast"), runtime)
         accelerator.calls.clear()
-        frames = scene.advance("left", "rain")
-        scene.save()
+        clip = continue_clip(world, frames, conditions, steering, 0, draw, runtime)
     assert accelerator.calls["scaled_dot_product_attention"]
-    assert (len(frames), len(scene.pop_saved_turns())) == (world.spec.frames_per_latent, 1)
+    assert len(clip.frames) == 6
+
+
+@pytest.mark.parametrize(
+    ("sentence", "frame_count"), [("Mira runs in town", 1), (CAST_LINES[0], 3)]
+)
+def test_a_scene_is_played_live(cast_world, tmp_path, sentence, frame_count):
+    with pretend_accelerator("mps") as accelerator:
+        runtime = LocalRuntime()
+        opening = LiveOpening.from_sentence(cast_world, Story(tmp_path), sentence, runtime)
+        source = open_frame_source(cast_world, opening, LiveSettings(), 0, runtime)
+        accelerator.calls.clear()
+        source.begin_event("rain", opening.instruction)
+        frames, _ = source.next_frames("left")
+    assert accelerator.calls["scaled_dot_product_attention"]
+    assert len(frames) == frame_count
 
 
 def test_a_director_chooses_writes_and_replies(starter, random_model, tmp_path):

@@ -12,6 +12,7 @@ from animegamer_core.starter.tracker import detect_setting, locate_figure
 from animegamer_core.story.story import Story
 from tests.host.graphs import changed, endless_run, loop, node, one_turn, ours, patched
 from tests.host.panel import Panel
+from tests.host.templates import PLAY
 from tests.lines import WAVE
 
 NATIVE = 64, 96
@@ -67,7 +68,7 @@ def test_a_track_longer_than_a_clip_is_played_to_its_end(host, name):
     [
         (lambda name: controlled(one_turn(name, WAVE), "decode"), "Use Continue Shot"),
         (lambda name: controlled(continued(name), "more", event="fog"), "nightfall, rain"),
-        (lambda name: loop(name, [WAVE, "Continue; Event: fog"]), "Line 2: This control model"),
+        (lambda name: loop(name, [WAVE, "Continue; Event: fog"]), "Line 2: The model that steers"),
         (lambda name: loop(name, [f"{WAVE}; Transition: continue"]), "no clip before"),
         (lambda name: loop(name, [WAVE, "Continue; Keys: up"], "测试 worlds/tiny"), "has none"),
     ],
@@ -102,7 +103,7 @@ def stop_playing(panel, folder):
 
 
 def test_a_scene_is_played_live_by_keyboard(comfy, host, name):
-    comfy.load_template("AnimeGamer 6 - Storyboard desk")
+    comfy.load_template(PLAY)
     panel = Panel(comfy)
     panel.start_story(name)
     panel.type(WAVE)
@@ -166,7 +167,7 @@ def test_live_play_explains_a_strength_that_only_the_loop_can_work_out(comfy, na
     )
     panel = open_desk(comfy, graph)
     panel.button("Live").click()
-    expect(panel.root.get_by_role("alert")).to_contain_text("its strength turn by turn")
+    expect(panel.root.get_by_role("alert")).to_contain_text("changes from turn to turn")
 
 
 def test_live_play_can_be_stopped_while_it_waits_in_the_queue(comfy, host, name):

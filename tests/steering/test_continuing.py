@@ -12,12 +12,8 @@ from animegamer_core.media.video import read_video
 from animegamer_core.models.vae import VaeCodec
 from animegamer_core.play.continuation import continue_clip, make_draw_function
 from animegamer_core.play.decode import choose_plan, motion_conditions
-from animegamer_core.play.live import LiveScene, live_plan
-from animegamer_core.play.player import play_script
 from animegamer_core.play.predict import predict_turn
-from animegamer_core.play.settings import PlaySettings
 from animegamer_core.play.steering import Steering
-from animegamer_core.script.shot import Shot
 from animegamer_core.starter.costumes import CAST
 from animegamer_core.starter.steered_footage import training_scene
 from animegamer_core.starter.steering import FrameState, SteeredFigure, draw_frame_states
@@ -104,43 +100,12 @@ def test_an_export_joins_a_continuation_with_no_frame_twice(command, starter, tm
     assert (len(turns), len(film), lifts) == (2, 9 + 9, [0, 4, 8, 12, 8, 4, 0, 4, 8])
 
 
-@pytest.mark.slow
-def test_live_play_answers_a_new_key_at_once_and_saves_what_it_showed(starter, runtime, tmp_path):
-    (played,) = play_script(starter, Story(tmp_path), (Shot(WAVE),), PlaySettings(), runtime)
-    draw = make_draw_function(starter, live_plan(starter), runtime)
-    scene = LiveScene(
-        starter, Story(tmp_path, played.turn.id), Steering(bundled_control(starter)), draw, runtime
-    )
-    shown = [scene.advance(key) for key in ("up", "down", "jump", "", *[""] * 7)]
-    scene.save_if_due()
-    lifts = [
-        locate_figure(frame, CAST["Mira"], "red").placement.lift
-        for frame in np.concatenate(shown[:4])
-    ]
-    assert lifts == [4, 8, 12, 8, 4, 0, 8, 16, 16, 8, 0, 0]
-    (turn,) = scene.pop_saved_turns()
-    assert turn.shot.fields["keys"] == "up x3, down x3, jump, wait x26"
-    saved = read_video(Story(tmp_path).store.path(turn.take.file), size=starter.spec.frame_size)
-    assert np.abs(saved.astype(int) - np.concatenate(shown)).mean() < 3
-    assert turn.take.read == (played.turn.take.file,)
-
-    shown = [scene.advance("", event) for event in ("nightfall", "snow", "", "")]
-    assert (detect_setting(shown[-1][-1]).time_of_day, detect_setting(shown[-1][-1]).weather) == (
-        "night",
-        "snow",
-    )
-
-    script = Shot(WAVE), replace(turn.shot, lock=turn.id)
-    _, final = play_script(starter, Story(tmp_path), script, PlaySettings(final="2"), runtime)
-    assert (final.turn.take.quality, len(read_video(final.video))) == ("reference", 33)
-
-
 def test_a_control_model_for_another_world_or_a_broken_one_is_refused(
     command, tiny_world, starter, tmp_path
 ):
     (script := tmp_path / "script.txt").write_text(WAVE)
     own = shutil.copy(bundled_control(starter).path, tmp_path)
-    assert "controls the world" in command(
+    assert "was trained for the world" in command(
         "check", script, "--world", tiny_world.folder, "--control", own
     )
     (tmp_path / "cut.safetensors").write_bytes(bundled_control(starter).path.read_bytes()[:999])
@@ -184,13 +149,13 @@ def test_the_tracker_reads_true_footage_and_no_blur(key):
     ],
 )
 def test_an_event_is_found_in_a_sentence(starter, text, event):
-    assert bundled_control(starter).normalize_event(text) == event
+    assert bundled_control(starter).metadata.normalize_event(text) == event
 
 
 @pytest.mark.parametrize("text", ["a rainbow", "no sunrise", "rain and snow"])
 def test_an_event_that_only_looks_known_is_refused(starter, text):
     with pytest.raises(AnimeGamerError, match="doesn't know the event"):
-        bundled_control(starter).normalize_event(text)
+        bundled_control(starter).metadata.normalize_event(text)
 
 
 def test_the_metrics_give_known_values():

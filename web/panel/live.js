@@ -1,39 +1,42 @@
 import { api } from "../../../scripts/api.js";
 import { element } from "../dom.js";
-import { callRoute, ServerUnreachable } from "../server.js";
 import { promptNode } from "../graph.js";
+import { commaList, t } from "../i18n.js";
+import { callRoute, ServerUnreachable } from "../server.js";
 import { draftsOf } from "./drafts.js";
+import { LiveControls } from "./live_controls.js";
+import { LiveScreen } from "./live_screen.js";
 import { requireOpenWorkflow } from "./open_workflow.js";
 import { errorMessageOf } from "./refusals.js";
 import { waitForPromptOutcome } from "./runs.js";
 
-// Keys go by position, so that WASD is where the hand expects it on any layout.
-const CONTROLS_BY_KEY_CODE = {
-  ...{ ArrowLeft: "left", ArrowRight: "right", ArrowUp: "up", ArrowDown: "down" },
-  ...{ KeyA: "left", KeyD: "right", KeyW: "up", KeyS: "down", Space: "jump" },
-};
 const HEARTBEAT_MS = 1000;
-const CONTROLS_HINT = "Arrows or WASD move, Space jumps, Enter types an event, and Escape stops.";
 
-/** Continues the last turn by keyboard. The saved turns join the script, as locked shots. */
+/**
+ * Plays on from the selected shot, or from the sentence in the command box. The saved turns join
+ * the script as locked shots.
+ */
 export class LivePlayer {
   #editor;
+  #commandBox;
   #playerId = null; // set while playing
   #promptId = null;
   #stopRequested = false;
-  #heldControls = [];
-  #frameQueue = [];
   #recording = null; // { story, workflowKey, after (a turn's id), turns (those saved so far) }
-  #frameTimer = null;
+  #controlsHint = "";
   #requestQueue = Promise.resolve();
-  screen = element("canvas", { className: "animegamer-screen", hidden: true, tabIndex: 0 });
+  #screen = new LiveScreen();
+  #controls = new LiveControls((pressed) =>
+    pressed === "stop" ? this.stop() : this.#sendInput({ pressed }),
+  );
+  screen = this.#screen.canvas;
   button = element(
     "button",
     { type: "button", className: "animegamer-go-live", onclick: () => this.#toggle() },
     element("i", { className: "pi pi-arrows-alt", ariaHidden: "true" }),
-    element("span", {}, "Live"),
+    element("span"),
   );
-  #eventInput = element("input", { ariaLabel: "An event", autocomplete: "off" });
+  #eventInput = element("input", { ariaLabel: t("An event"), autocomplete: "off" });
   #hintLine = element("p", { className: "animegamer-hint", role: "status" });
   root = element(
     "form",
@@ -46,26 +49,22 @@ export class LivePlayer {
     element("div", {}, this.#eventInput),
   );
 
-  constructor(editor) {
-    this.#editor = editor;
-    this.screen.ariaLabel = "The live scene";
+  constructor(editor, commandBox) {
+    [this.#editor, this.#commandBox] = [editor, commandBox];
+    this.screen.ariaLabel = t("The live scene");
     this.screen.onkeydown = this.screen.onkeyup = (event) => this.#onKey(event);
-    this.screen.onblur = () => this.#setHeldControls([]);
+    this.screen.onblur = () => this.#controls.releaseKeys();
     this.#eventInput.onkeydown = (event) => {
       event.stopPropagation();
       if (event.key === "Escape") this.screen.focus();
     };
-    window.addEventListener("pagehide", () => {
+    const sendStop = () => {
       const body = JSON.stringify({ player: this.#playerId, stop: true });
-      const fetchOptions = {
-        method: "POST",
-        headers: { "Content-Type": "application/json" },
-        body,
-      };
-      if (this.isPlaying) api.fetchApi("/animegamer/live", { ...fetchOptions, keepalive: true });
-    });
-    api.addEventListener("animegamer.live", ({ detail }) => {
-      if (detail.player === this.#playerId) this.#receiveUpdate(detail);
+      const headers = { "Content-Type": "application/json" };
+      api.fetchApi("/animegamer/live", { method: "POST", headers, body, keepalive: true });
+    };
+    window.addEventListener("pagehide", () => this.isPlaying && sendStop(), {
+      signal: editor.signal,
     });
   }
 
@@ -77,13 +76,13 @@ export class LivePlayer {
     if (!this.#stopRequested && this.#recording?.workflowKey !== this.#editor.workflowKey)
       this.stop();
     this.#addRecordings();
-    const { isEditable, graph, scriptCards, board } = this.#editor;
+    const { isEditable, graph, board } = this.#editor;
     const isSteerable = graph.hasDecoder && (board.has_control || graph.loadsControl);
-    const isReady =
-      isEditable && isSteerable && scriptCards.every((card) => card.state === "saved");
-    this.button.hidden = !this.isPlaying && !(isReady && scriptCards.length);
-    this.button.lastChild.textContent = this.isPlaying ? "Stop" : "Live";
-    this.button.title = this.isPlaying ? "Stop (Escape)" : "Play the last scene on, by keyboard";
+    this.button.hidden = !this.isPlaying && !(isEditable && isSteerable && this.#canBegin);
+    this.button.lastChild.textContent = this.isPlaying ? t("Stop") : t("Live");
+    this.button.title = this.isPlaying
+      ? t("Stop playing (Escape)")
+      : t("Play on from this shot by keyboard or gamepad. To play a new scene, type it first.");
     this.root.hidden = this.screen.hidden = !this.isPlaying;
   }
 
@@ -94,34 +93,55 @@ export class LivePlayer {
     if (this.#promptId) api.deleteItem("queue", this.#promptId); // if it is still waiting there
   }
 
+  get #canBegin() {
+    const { scriptCards, selectedIndex, firstScriptCardIndex } = this.#editor;
+    const cardsSoFar = scriptCards.slice(0, Math.max(selectedIndex - firstScriptCardIndex + 1, 0));
+    return scriptCards.length ? cardsSoFar.length && cardsSoFar.every(isSaved) : true;
+  }
+
   #toggle() {
     if (this.isPlaying) return this.stop();
-    const { storyName, workflowKey, board } = this.#editor;
-    this.#recording = { story: storyName, workflowKey, after: board.head, turns: [] };
+    const [editor, sentence] = [this.#editor, this.#commandBox.typedText];
+    const { storyName, workflowKey, board, selectedCard } = editor;
+    if (!sentence && !selectedCard?.in_script) {
+      this.#commandBox.focus();
+      return editor.addMessages({ note: t("Type who does what and where, then press Live.") });
+    }
+    // A new scene goes at the story's end, or before the first shot that is yet to be drawn.
+    const after = sentence ? board.head : selectedCard.turn.id;
+    this.#recording = { story: storyName, workflowKey, after, turns: [] };
     this.#playerId = Math.random().toString(36).slice(2);
     [this.#promptId, this.#stopRequested] = [null, false];
-    this.#hintLine.textContent = "Waiting for ComfyUI";
-    this.screen.width = 0;
-    this.#editor.select(Infinity);
+    this.#hintLine.textContent = t("Waiting for ComfyUI");
+    this.#screen.clear();
+    editor.addMessages({ note: "", error: "" });
     this.screen.focus();
+    this.#controls.start();
     const heartbeatTimer = setInterval(() => this.#sendInput(), HEARTBEAT_MS);
-    this.#play()
+    const onUpdate = ({ detail }) => detail.player === this.#playerId && this.#receive(detail);
+    api.addEventListener("animegamer.live", onUpdate);
+    this.#play(sentence)
       .catch((error) => {
         if (!(error instanceof ServerUnreachable))
-          this.#editor.addMessages({ error: errorMessageOf(error) }, storyName);
+          editor.addMessages({ error: errorMessageOf(error) }, storyName);
       })
       .finally(() => {
-        [heartbeatTimer, this.#frameTimer].forEach(clearInterval);
-        [this.#playerId, this.#frameQueue, this.#heldControls] = [null, [], []];
-        this.#editor.refresh();
+        clearInterval(heartbeatTimer);
+        api.removeEventListener("animegamer.live", onUpdate);
+        this.#controls.stop();
+        this.#playerId = null;
+        // The sentence stays in its box unless it has become a shot.
+        if (this.#recording.turns.length && sentence && sentence === this.#commandBox.typedText)
+          this.#commandBox.clear();
+        editor.refresh();
       });
   }
 
-  async #play() {
-    const { graph, board } = this.#editor;
+  async #play(sentence) {
+    const { graph } = this.#editor;
     await this.#sendInput();
     requireOpenWorkflow(this.#recording.workflowKey);
-    this.#promptId = await graph.queueExtraNodes(board.head, (copyInput) => ({
+    const buildNodes = (copyInput) => ({
       panel_live: promptNode("LivePlay", {
         story: ["panel_story", 0],
         world: copyInput(["DecodeShot", "ContinueShot"], "world"),
@@ -129,23 +149,23 @@ export class LivePlayer {
         model: copyInput(["DecodeShot", "ContinueShot"], "model"),
         strength: copyInput(["ApplyControl"], "strength"),
         player: this.#playerId,
+        sentence,
       }),
-    }));
+    });
+    this.#promptId = await graph.queueExtraNodes(this.#recording.after ?? "start", buildNodes);
     if (this.#stopRequested) this.stop();
     const { failure } = await waitForPromptOutcome(this.#promptId);
     if (failure) throw new Error(failure.exception_message.trim());
   }
 
-  #receiveUpdate({ fps, events, frames = [], saved: savedTurns, problem }) {
+  #receive({ fps, events, uses_decoder: usesDecoder, frames, saved: savedTurns, problem }) {
     if (fps) {
-      this.#hintLine.textContent = CONTROLS_HINT;
-      this.#eventInput.placeholder = events ? events.join(", ") : "What happens around them?";
-      this.#frameTimer = setInterval(() => this.#drawNextFrame(), 1000 / fps);
+      this.#screen.fps = fps;
+      this.#hintLine.textContent = this.#controlsHint = controlsHint(usesDecoder);
+      this.#eventInput.placeholder = events ? commaList(events) : t("What happens around them?");
     }
     if (problem) this.#hintLine.textContent = problem;
-    this.#frameQueue.push(...frames.map((src) => element("img", { src })));
-    // After a stall, old frames would only put the picture further behind the keys.
-    if (frames.length) this.#frameQueue.splice(0, this.#frameQueue.length - frames.length - 1);
+    if (frames) this.#screen.show(frames);
     this.#recording.turns.push(...savedTurns);
     if (savedTurns.length)
       draftsOf(this.#recording.story).set(`live/${this.#playerId}`, this.#recording);
@@ -159,38 +179,24 @@ export class LivePlayer {
     for (const [draftKey, recording] of drafts.ofKind("live")) {
       if (recording.workflowKey !== editor.workflowKey) continue;
       drafts.delete(draftKey); // If the edit fails, the turns are still among the story's branches.
-      editor.runAction(() => addToScript(editor, recording));
+      editor.runAction(() => addToScript(editor, recording), { keepsMessages: true });
     }
   }
 
-  #drawNextFrame() {
-    if (!this.#frameQueue[0]?.complete) return;
-    const frame = this.#frameQueue.shift();
-    if (this.screen.width !== frame.naturalWidth)
-      Object.assign(this.screen, { width: frame.naturalWidth, height: frame.naturalHeight });
-    this.screen.getContext("2d").drawImage(frame, 0, 0);
-  }
-
   #onKey(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.key === "Tab") return;
+    const isDown = event.type === "keydown";
+    // A release always counts, or a key that is let go under Ctrl would stay held.
+    if (event.key === "Tab" || (isDown && (event.ctrlKey || event.metaKey || event.altKey))) return;
     event.preventDefault();
     event.stopPropagation();
-    const [control, isDown] = [CONTROLS_BY_KEY_CODE[event.code], event.type === "keydown"];
-    if (event.repeat) return;
-    const otherControls = this.#heldControls.filter((heldControl) => heldControl !== control);
-    if (control) this.#setHeldControls(isDown ? [...otherControls, control] : otherControls);
-    else if (isDown && event.key === "Escape") this.stop();
-    else if (isDown && event.key === "Enter") this.#eventInput.focus();
-  }
-
-  #setHeldControls(controls) {
-    this.#heldControls = controls;
-    if (this.isPlaying) this.#sendInput();
+    if (this.#controls.takeKey(event) || !isDown) return;
+    if (event.key === "Escape") this.stop();
+    else if (event.key === "Enter") this.#eventInput.focus();
   }
 
   #submitEvent(event) {
     event.preventDefault();
-    this.#hintLine.textContent = CONTROLS_HINT;
+    this.#hintLine.textContent = this.#controlsHint;
     this.#sendInput({ event: this.#eventInput.value });
     this.#eventInput.value = "";
     this.screen.focus();
@@ -198,10 +204,10 @@ export class LivePlayer {
 
   /** Sends the held key. Requests go in order, or a key's release could overtake its press. */
   #sendInput(extraFields = {}) {
-    const control = this.#heldControls.at(-1) ?? "";
+    if (!this.isPlaying) return;
     const body = {
       player: this.#playerId,
-      key: control,
+      key: this.#controls.held,
       stop: this.#stopRequested,
       ...extraFields,
     };
@@ -212,19 +218,30 @@ export class LivePlayer {
   }
 }
 
-/** Adds the turns in one edit, so that they are one step to undo. */
-function addToScript(editor, { after: previousHeadId, turns }) {
-  if (
-    editor.board.head !== previousHeadId ||
-    editor.scriptCards.some((card) => card.state !== "saved")
-  )
+const isSaved = (card) => card.state === "saved";
+
+function controlsHint(usesDecoder) {
+  const sentences = [
+    t("Arrows or WASD move, Space jumps, Enter types an event, and Escape stops."),
+    t("A gamepad works too."),
+  ];
+  if (usesDecoder) sentences.push(t("No live model knows this scene, so keys take longer to show."));
+  return sentences.join(" ");
+}
+
+/** Adds the turns after the shot that they go on from, in one edit, which is one step to undo. */
+function addToScript(editor, { after: turnId, turns }) {
+  const cardIndex = editor.board.cards.findIndex((card) => card.turn?.id === turnId) + 1;
+  const shotIndex = cardIndex - editor.firstScriptCardIndex;
+  const isInPlace = turnId ? cardIndex > 0 : true;
+  if (!isInPlace || shotIndex < 0 || !editor.scriptCards.slice(0, shotIndex).every(isSaved))
     return editor.addMessages({
-      note: "The script has changed, so live play is kept as a branch.",
+      note: t("The script has changed, so live play is kept as a branch."),
     });
   const entries = turns.map(({ id, instruction, cells }) => ({
     typed: instruction,
     cells: { ...cells, lock: id },
   }));
-  const options = { draw: false, indexToSelect: Infinity };
-  return editor.editScript((oldEntries) => oldEntries.push(...entries), options);
+  const options = { draw: false, indexToSelect: cardIndex + entries.length - 1 };
+  return editor.editScript((oldEntries) => oldEntries.splice(shotIndex, 0, ...entries), options);
 }

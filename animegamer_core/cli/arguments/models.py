@@ -113,6 +113,16 @@ def add_evaluate_args(parser: ArgumentParser) -> None:
         help="grade the control model in FILE, or with no FILE the world's own",
     )
     add(
+        "--live",
+        nargs="?",
+        const="",
+        metavar="FILE",
+        help=(
+            "with --control, grade the model and settings that live play uses; FILE names a live "
+            "model to use in place of the world's own"
+        ),
+    )
+    add(
         "--motion",
         type=Path,
         metavar="DIR",

@@ -44,7 +44,8 @@ def add_dataset_args(parser: ArgumentParser) -> None:
     add(
         "--keys",
         action="store_true",
-        help="work out the arrow keys that match each clip's movement, for 'train control'",
+        help="work out the arrow keys that match each clip's movement, for 'train control' and "
+        "'train live'",
     )
     add(
         "--guides",
@@ -101,6 +102,26 @@ def add_train_control_args(parser: ArgumentParser) -> None:
     _add_training_args(parser, "the control model's .safetensors file")
     add_world_arg(parser)
     _add_budget_args(parser, steps=3400, batch=32)
+
+
+def add_train_live_args(parser: ArgumentParser) -> None:
+    _add_training_args(parser, "the live model's .safetensors file")
+    add_world_arg(parser)
+    _add_budget_args(parser, steps=8000, batch=48)
+    parser.add_argument(
+        "--width",
+        type=int,
+        choices=range(144, 2305, 144),
+        default=144,
+        metavar="N",
+        help="the network's width, a multiple of 144; 1152 is meant for a GPU (default: 144)",
+    )
+    parser.add_argument(
+        "--pairs",
+        type=int_range(1, 64),
+        default=3,
+        help="the network's depth, in pairs of blocks; 14 is meant for a GPU (default: 3)",
+    )
 
 
 def add_train_fast_args(parser: ArgumentParser) -> None:

@@ -9,11 +9,11 @@ from accelerate import Accelerator
 
 from ...files import digest
 from ...progress import Progress
-from ...script.keys import KEYS, WAIT
 from ...weights.control import ControlMetadata
 from ...weights.control_network import CONTROL_FILE_FORMAT, save_control
 from ...weights.world import World
 from ..recipe import TrainingBudget
+from ..steered_clips import trained_steering
 from ..trainer import Checkpoint, run_phase
 from .examples import ControlExample
 from .phase import ControlPhase
@@ -60,19 +60,8 @@ def train_control(
 
     run_phase(phase, job.budget, checkpoint, accelerator, save_interval_seconds, report, job.id)
     if accelerator.is_main_process:
-        save_control(job.out_path, phase.branch, _control_metadata(job, examples))
+        steering = trained_steering(job.world.spec, examples, job.id)
+        is_guided = any(example.guides for example in examples)
+        metadata = ControlMetadata(**vars(steering), guided=is_guided)
+        save_control(job.out_path, phase.branch, metadata)
     return checkpoint.final_loss
-
-
-def _control_metadata(job: ControlJob, examples: Sequence[ControlExample]) -> ControlMetadata:
-    spec = job.world.spec
-    pressed_keys = {key for example in examples for key in example.key_presses}
-    events = tuple(sorted({example.event for example in examples} - {""}))
-    return ControlMetadata(
-        world=spec.name,
-        shot_space=spec.shot_space,
-        keys=tuple(key for key in KEYS if key in pressed_keys or (pressed_keys and key == WAIT)),
-        events=events if spec.vocabulary or not events else None,
-        guided=any(example.guides for example in examples),
-        run=job.id,
-    )
