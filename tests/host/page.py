@@ -2,20 +2,14 @@
 
 import json
 import os
-import shutil
 import time
 import uuid
 from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.host.server import PACK
-
-TEMPLATES = sorted(path.stem for path in (PACK / "workflows").glob("*.json"))
-BORROWED = [name for name in TEMPLATES if name.split()[1] == "Wan"]  # others' models
-BOARDS = [name for name in TEMPLATES if name.startswith("Board")]
-GENERATE_TEXT = "AnimeGamer LLM - Direct with Generate Text"
-OWN = [n for n in TEMPLATES if n not in (*BORROWED, *BOARDS, GENERATE_TEXT) and "Pose" not in n]
+from scripts.run import find_chromium
+from tests.host.templates import released, template_workflow
 
 expect.set_options(timeout=90_000)  # only a failure takes this long
 
@@ -33,28 +27,31 @@ _WATCH = """() => {
 
 _CLOSE_EVERYTHING = """async () => {
   document.querySelectorAll("dialog[open]").forEach((dialog) => dialog.close());
-  app.extensionManager.toast.removeAll();
+  app.extensionManager.toast.dismissAll();
   const { command, sidebarTab, workflow } = app.extensionManager;
   if (sidebarTab.activeSidebarTabId) sidebarTab.toggleSidebarTab(sidebarTab.activeSidebarTabId);
   const tabs = [...workflow.openWorkflows];
   await command.execute("Comfy.NewBlankWorkflow");
   for (const tab of tabs) if (!workflow.isActive(tab)) await workflow.closeWorkflow(tab);
 }"""
-_IS_KEPT = """() => {
+_IS_KEPT = """async () => {
   const textOf = ({ id, nodes }) => JSON.stringify([id, nodes.map((node) => node.widgets_values)]);
-  return Object.entries(localStorage)
-    .filter(([key]) => key.startsWith("Comfy.Workflow.Draft."))
-    .map(([, draft]) => textOf(JSON.parse(JSON.parse(draft).data)))
+  const resultOf = (request) =>
+    new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+  const database = await resultOf(indexedDB.open("comfy-workflow-drafts"));
+  const drafts = await resultOf(database.transaction("payloads").objectStore("payloads").getAll());
+  database.close();
+  return drafts
+    .map((draft) => textOf(JSON.parse(draft.data)))
     .includes(textOf(app.graph.serialize()));
 }"""
 _WINDOW = {"width": 1920, "height": 1080}
 
 
 def launch(playwright):
-    program = os.environ.get("CHROMIUM_PATH") or shutil.which("chromium")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
     quiet.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    return playwright.chromium.launch(executable_path=program, args=quiet)
+    return playwright.chromium.launch(executable_path=find_chromium(), args=quiet)
 
 
 class Page:
@@ -109,8 +106,11 @@ class Page:
 
     def load_template(self, name):
         """Opens a template's file, which is much quicker than ComfyUI's template browser."""
-        workflow = json.loads((PACK / f"workflows/{name}.json").read_text("utf-8"))
-        self.load(workflow | {"id": str(uuid.uuid4())})
+        self.load(template_workflow(name) | {"id": str(uuid.uuid4())})
+
+    def load_released(self, name):
+        """Opens a saved copy of a template of release 0.1.0."""
+        self.load(released(name)["workflow"] | {"id": str(uuid.uuid4())})
 
     def load(self, workflow):
         self.page.evaluate("workflow => app.loadGraphData(workflow)", workflow)
@@ -133,7 +133,10 @@ class Page:
 
     def waits_until_kept(self):
         """ComfyUI keeps an open workflow in the browser's storage a moment after a change."""
-        self.page.wait_for_function(_IS_KEPT, polling=100)
+        deadline = time.monotonic() + 120
+        while not self.page.evaluate(_IS_KEPT):
+            assert time.monotonic() < deadline, "The page never stored the open workflow."
+            self.page.wait_for_timeout(100)
 
     def waits_for_script(self, words):
         self.page.wait_for_function(

@@ -51,7 +51,7 @@ class Panel:
         return self.drag_edge(1030)
 
     def drag_edge(self, x):
-        edge = self.page.locator(".p-splitter-gutter").first
+        edge = self.page.locator("[data-resize-handle]").first
         edge.hover()
         before = edge.bounding_box()["x"]
         self.page.mouse.down()

@@ -17,15 +17,11 @@ import requests
 import websocket
 
 from animegamer_core.media.video import read_video
+from scripts.run import FRONTEND, KEEP_FREED_MEMORY, LOWEST
 
 PACK = Path(__file__).parents[2]
 COMFYUI = Path(os.environ.get("COMFYUI_PATH") or PACK / ".venv/ComfyUI")
 _TESTING_NODES = ("frozen_heap.py", "run_controls.py", "stand_ins.py", "tensor_probe.py")
-# By default glibc returns each large tensor's memory to the system, and asks for it again.
-_KEEP_FREED_MEMORY = {
-    "MALLOC_MMAP_THRESHOLD_": str(1 << 30),
-    "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
-}
 
 
 @dataclass
@@ -63,6 +59,7 @@ class Host:
     def __init__(self, base, hub_url, *flags, timeout=300):
         self.base, self._hub_url, self._flags = base, hub_url, flags
         self._timeout, self._environment = timeout, {}
+        self._frontend_flags = "--front-end-root", FRONTEND / "comfyui_frontend_package/static"
         (base / "custom_nodes").mkdir(parents=True, exist_ok=True)
         (base / "custom_nodes/ComfyUI-AnimeGamer").symlink_to(PACK, target_is_directory=True)
         with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -73,15 +70,21 @@ class Host:
         """Spends memory to save time. A benchmark measures a host without this."""
         for custom_node in _TESTING_NODES:
             shutil.copy(Path(__file__).with_name(custom_node), self.base / "custom_nodes")
-        self._environment = _KEEP_FREED_MEMORY
+        self._environment |= KEEP_FREED_MEMORY
+
+    def use_oldest_versions(self):
+        """Serves the frontend that ComfyUI pins, and puts each requirement at its lower bound."""
+        self._frontend_flags = ()
+        self._environment["PYTHONPATH"] = str(LOWEST)
 
     def start(self):
         assert (COMFYUI / "main.py").exists(), (
             "Run 'python scripts/run.py test', or set COMFYUI_PATH."
         )
+        assert FRONTEND.exists(), "Run 'python scripts/run.py test', which installs the frontend."
         command = [sys.executable, "main.py", "--cpu", "--listen", "127.0.0.1", "--port", self.port]
         command += ["--disable-api-nodes", "--base-directory", self.base]
-        command += ["--database-url", "sqlite:///:memory:", *self._flags]
+        command += ["--database-url", "sqlite:///:memory:", *self._frontend_flags, *self._flags]
         environment = {**os.environ, "HF_ENDPOINT": self._hub_url, "PYTHONPATH": ""}
         environment |= self._environment
         log = self.base / "log.txt"
@@ -92,10 +95,12 @@ class Host:
         deadline = time.monotonic() + 300
         while self.process.poll() is None and time.monotonic() < deadline:
             with suppress(requests.RequestException):
-                assert self.get("/object_info/AnimeGamerStory").json(), log.read_text()
-                return
+                if self.get("/object_info/AnimeGamerStory").json():
+                    return
+                break
             time.sleep(0.3)
-        raise AssertionError(log.read_text())
+        self.kill()
+        raise AssertionError(f"ComfyUI didn't start with the pack:\n{log.read_text('utf-8')}")
 
     def kill(self):
         self.process.kill()
