@@ -26,6 +26,7 @@ from tests.flat_colours import play
 from tests.host.page import Page, launch
 from tests.host.panel import Panel
 from tests.host.server import Host
+from tests.host.templates import PLAY
 from tests.hub import Hub
 from tests.lines import lines
 
@@ -63,7 +64,7 @@ def time_saving(story: Story) -> None:
 def time_opening(host: Host, name: str) -> None:
     with sync_playwright() as playwright:
         comfy = Page(launch(playwright), host)
-        comfy.open_template("AnimeGamer 6 - Storyboard desk")
+        comfy.open_template(PLAY)
         comfy.set("Script", "text", ScriptWriter(None).write(SCRIPT))
         panel, seconds = Panel(comfy), []
         for _ in range(5):

@@ -1,4 +1,4 @@
-"""Plays in a real ComfyUI, and saves the docs' pictures and the templates' thumbnails.
+"""Plays in a real ComfyUI, and saves the docs' pictures.
 
 From the repository's root, after 'scripts/run.py test': python -m scripts.photograph
 It needs pdftoppm, from Poppler, and a Japanese font for the browser.
@@ -12,31 +12,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from einops import rearrange
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw
 from playwright.sync_api import expect, sync_playwright
 
 from animegamer_core.cli.main import main
-from animegamer_core.director.language_model import SMALL_MODEL
 from animegamer_core.media.pictures import enlarge
 from animegamer_core.media.video import read_video
 from animegamer_core.play.motion_generation import MotionGenerator, MotionRequest
 from animegamer_core.skeleton.openpose import Camera, draw_poses, keypoints
-from animegamer_core.story.story import Story
-from animegamer_core.storyboard.sequence import ShotSequence
 from animegamer_core.weights.motion import BUILT_IN_MOTION_MODEL, MotionModel
 from animegamer_core.weights.sentence_encoder import SentenceEncoder
-from scripts.board_thumbnails import board_thumbnails
-from tests.conftest import download_small_model
-from tests.host.page import GENERATE_TEXT, OWN, Page, launch
+from tests.host import templates
+from tests.host.page import Page, launch
 from tests.host.panel import Panel
 from tests.host.server import PACK, Host
 from tests.hub import Hub
 
 IMAGES = PACK / "docs/images"
-THUMBNAIL_SIDE = 576
-# The turn to show, for each template that uses our models.
-THUMBNAIL_TURNS = (1, 3, 2, 6, 1, 4, 2, 0, 2, 6, 3)
 POSES = (
     "a tired walk",
     "a proud walk",
@@ -81,50 +73,21 @@ _SEEK_JS = """(video, time) => new Promise((done) => {
 })"""
 
 
-def template_pictures(comfy: Page, host: Host) -> None:
-    for number, name in enumerate(OWN):
-        comfy.open_template(name)
-        comfy.set("Story", "name", f"my story {number + 1}")
-        if "Footage" in name:
-            footage_thumbnail(comfy, host, name)
-            continue
-        if "Say anything" in name:
-            comfy.set("LoadDirector", "model", SMALL_MODEL)
-        if "Star Lantern" in name:
-            comfy.set("Script", "text", LANTERN_MOVES)
-        assert comfy.run() == "ok"
-        entries = list(
-            ShotSequence(Story.open(host.story_folder(f"my story {number + 1}"), "latest"))
-        )
-        (still,) = entries[min(THUMBNAIL_TURNS[number], len(entries)) - 1].stills(0.5)
-        square = ImageOps.fit(still, (THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.NEAREST)
-        square.save(PACK / "workflows" / f"{name}.jpg", quality=90, subsampling=0)
-        if name.endswith("Story loop"):
-            comfy.page.wait_for_timeout(3000)  # for the clips to load
-            area = {"x": 226, "y": 142, "width": 1468, "height": 770}
-            comfy.page.screenshot(path=IMAGES / "graph.png", clip=area)
+def graph_picture(comfy: Page) -> None:
+    comfy.open_template(templates.PLAY)
+    assert comfy.run() == "ok"
+    comfy.page.wait_for_timeout(3000)  # for the clips to load
+    area = {"x": 440, "y": 84, "width": 1050, "height": 874}
+    comfy.page.screenshot(path=IMAGES / "graph.png", clip=area)
 
 
-def generate_text_thumbnail(scratch: Path) -> None:
-    """Draws a turn without the template, whose language model is a large download."""
-    (script := scratch / "talk.txt").write_text("Kiko talks with Tomo on the beach at night")
-    main(["play", str(script), "--story", str(scratch / "talk"), "--quality", "reference"])
-    (entry,) = ShotSequence(Story.open(scratch / "talk", "latest"))
-    (still,) = entry.stills(0.5)
-    square = ImageOps.fit(still, (THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.NEAREST)
-    square.save(PACK / "workflows" / f"{GENERATE_TEXT}.jpg", quality=90, subsampling=0)
-
-
-def pose_pictures() -> None:
+def pose_picture() -> None:
     generator = MotionGenerator(MotionModel.open(BUILT_IN_MOTION_MODEL), SentenceEncoder())
 
     def strip(text: str, camera: Camera, frames: slice) -> Image.Image:
         points = keypoints(generator.generate(MotionRequest(text), 0), camera)[frames]
         return Image.fromarray(np.hstack(list(draw_poses(points, camera))))
 
-    tall = Camera(THUMBNAIL_SIDE // 3, THUMBNAIL_SIDE, angle=60, zoom=0.9)
-    thumbnail = PACK / "workflows/AnimeGamer Pose - Text to pose video.jpg"
-    strip("a happy bow", tall, slice(15, 61, 20)).save(thumbnail, quality=90)
     sheet = Image.new("RGB", (1080, 690))
     for number, text in enumerate(POSES):
         picture = strip(text, Camera(108, 230, angle=55), slice(10, 96, 19))
@@ -139,23 +102,15 @@ def template_picture(comfy: Page, host: Host) -> None:
     (host.base / "models/checkpoints/animagine-xl-4.0-opt.safetensors").touch()
     comfy.reset()
     comfy.reload()
+    comfy.load_template(templates.LAYOUTS)
+    assert comfy.run() == "ok"
     panel = Panel(comfy)
-    comfy.open_template("Board 2 Stills from tags")
+    comfy.open_template(templates.TAGS)
     panel.answer("Join my story")
     comfy.page.wait_for_timeout(3000)  # for the cards to load
     area = {"x": 0, "y": 38, "width": 1480, "height": 1042}
     comfy.page.screenshot(path=IMAGES / "template.png", clip=area)
     comfy.reset()
-
-
-def footage_thumbnail(comfy: Page, host: Host, name: str) -> None:
-    """Makes a thumbnail of six dataset clips, since a short training has nothing to show yet."""
-    comfy.set("TrainCharacter", "steps", 2)
-    assert comfy.run() == "ok"
-    clips = sorted((host.base / "output/animegamer_datasets/Hazel/clips").iterdir())[2:8]
-    stills = np.stack([read_video(clip, size=(192, 288))[4] for clip in clips])
-    grid = rearrange(stills, "(row column) h w c -> (row h) (column w) c", column=2)
-    Image.fromarray(grid).save(PACK / "workflows" / f"{name}.jpg", quality=90, subsampling=0)
 
 
 def board_picture(scratch: Path) -> None:
@@ -169,7 +124,7 @@ def board_picture(scratch: Path) -> None:
 
 
 def panel_pictures(comfy: Page) -> None:
-    comfy.open_template("AnimeGamer 6 - Storyboard desk")
+    comfy.open_template(templates.PLAY)
     panel, page = Panel(comfy), comfy.page
     panel.start_story("The red scarf")
     comfy.set("Script", "text", STORY)
@@ -214,7 +169,7 @@ def panel_pictures(comfy: Page) -> None:
 
 def scenario_picture(comfy: Page) -> None:
     comfy.reset()
-    comfy.open_template("AnimeGamer Play - The Star Lantern")
+    comfy.open_template(templates.GAME)
     panel = Panel(comfy)
     comfy.set("Script", "text", LANTERN_MOVES)
     panel.button("Render").click()
@@ -256,7 +211,7 @@ def lora_picture(name: str, lines: str, scratch: Path) -> None:
 def reply_picture(comfy: Page) -> None:
     """Pictures a turn that was played with no language model."""
     comfy.reset()
-    comfy.load_template("AnimeGamer 6 - Storyboard desk")
+    comfy.load_template(templates.PLAY)
     panel = Panel(comfy)
     panel.start_story("The brass key")
     comfy.set("DecodeShot", "quality", "reference")
@@ -303,14 +258,11 @@ if __name__ == "__main__":
     expect.set_options(timeout=300_000)  # six turns at reference quality
     with TemporaryDirectory() as scratch, Hub() as hub, sync_playwright() as playwright:
         host = Host(Path(scratch, "host"), hub.url)
-        download_small_model(host.base / "models/LLM" / SMALL_MODEL)
         host.start()
         try:
             comfy = Page(launch(playwright), host)
-            template_pictures(comfy, host)
-            generate_text_thumbnail(Path(scratch))
-            pose_pictures()
-            board_thumbnails(comfy, host)
+            graph_picture(comfy)
+            pose_picture()
             template_picture(comfy, host)
             panel_pictures(comfy)
             cast_picture(comfy)

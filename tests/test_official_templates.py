@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 
 WORKFLOWS = Path(__file__).parents[1] / "workflows"
-TAGS = "Board 2 Stills from tags"
+TAGS = "04 Draw stills with your LoRAs"
 OFFICIAL_NAMES = {
     TAGS: "image_sdxl_simple",
-    "Board 3 Stills from pictures": "image_flux2_klein_image_edit_4b_distilled",
-    "Board 4 Clips from stills": "video_wan2_2_5B_ti2v",
-    "Board 5 Clips with sound": "video_ltx2_3_i2v",
-    "AnimeGamer Wan - Image to video loop": "video_wan2_2_14B_i2v",
-    "AnimeGamer Wan - Pose control loop": "video_wan2_2_5B_fun_control",
+    "05 Draw stills from your pictures": "image_flux2_klein_image_edit_4b_distilled",
+    "06 Animate your stills": "video_wan2_2_5B_ti2v",
+    "07 Animate with speech and sound": "video_ltx2_3_i2v",
+    "08 Film a scene without cuts": "video_wan2_2_14B_i2v",
+    "09 Act out your shots": "video_wan2_2_5B_fun_control",
 }
 BYPASSED_MODE = 4
 WIRED_INPUT_COUNT = 4  # Our subgraphs take a story, an instruction, a cast and a seed first.
@@ -147,7 +147,7 @@ def test_every_model_file_is_chosen_outside_the_subgraph(template):
 
 
 def test_the_generate_text_template_loads_the_official_language_model():
-    ours = SamplingGraph(WORKFLOWS / "AnimeGamer LLM - Direct with Generate Text.json")
+    ours = SamplingGraph(WORKFLOWS / "12 Direct with a language model.json")
     templates = files("comfyui_workflow_templates_json") / "templates"
     official = SamplingGraph(templates / "llm_qwen3_5_text_gen.json")
     assert ours.settings() == official.settings()

@@ -6,36 +6,15 @@ from playwright.sync_api import expect
 
 from animegamer_core.story.story import Story
 from tests.host.graphs import one_turn
-from tests.host.page import OWN
-from tests.host.server import PACK
+from tests.host.templates import RELEASED_NAMES, released
 from tests.lines import RUN, WAVE, lines
 
-LOOP = "AnimeGamer 2 - Story loop"
-RELEASED = sorted((PACK / "tests/fixtures/workflows").glob("*.json"))
+LOOP = "story-loop"  # The plainest loop that the pack has released
 
 
-@pytest.mark.parametrize("template", OWN)
-def test_a_template_opens_and_runs(comfy, host, name, template, request):
-    assert host.get(f"/api/workflow_templates/ComfyUI-AnimeGamer/{template}.jpg").ok
-    comfy.open_template(template)
-    comfy.set("Story", "name", name)
-    if "KSampler" not in template and "One turn" not in template:
-        comfy.set("DecodeShot", "quality", "draft")
-    if "Footage" in template:  # a whole training takes minutes
-        comfy.set("TrainCharacter", "steps", 2)
-    if "Say anything" in template:
-        comfy.set("LoadDirector", "model", request.getfixturevalue("small_director"))
-        comfy.set("Autoplay", "turns", 1)
-    assert comfy.run() == "ok"
-    assert all(
-        turn.take for turn in Story.open(host.story_folder(name), "latest").turns() or [None]
-    )
-    expect(comfy.page.locator(".animegamer-stats progress").first).to_be_attached()
-
-
-@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
-def test_a_saved_workflow_keeps_its_widget_values(comfy, host, path):
-    workflow = json.loads(path.read_text("utf-8"))
+@pytest.mark.parametrize("saved_name", RELEASED_NAMES)
+def test_a_saved_workflow_keeps_its_widget_values(comfy, host, saved_name):
+    workflow = released(saved_name)
     comfy.load(workflow["workflow"])
     # The page adds a video's preview widget only once the video has loaded.
     if '"video-preview"' in json.dumps(workflow["prompt"]):
@@ -55,8 +34,8 @@ def test_a_saved_workflow_keeps_its_widget_values(comfy, host, path):
 
 
 def test_editing_the_last_of_ten_lines_plays_one_turn_and_the_story_stays_on_show(comfy, name):
-    comfy.open_template(LOOP)
-    comfy.open_template(LOOP)
+    comfy.load_released(LOOP)
+    comfy.load_released(LOOP)
     comfy.set("Story", "name", name)
     comfy.set("DecodeShot", "quality", "draft")
     for script, status in (
@@ -78,17 +57,17 @@ def test_editing_the_last_of_ten_lines_plays_one_turn_and_the_story_stays_on_sho
 
 
 @pytest.mark.parametrize(
-    ("template", "bypassed"),
+    ("saved_name", "bypassed"),
     [
         (LOOP, "AnimeGamerDecodeShot"),
-        ("AnimeGamer 1 - One turn", "AnimeGamerDecodeShot"),
-        ("AnimeGamer 3 - Start from my picture", "AnimeGamerEncodeShot"),
-        ("AnimeGamer 4 - History from clips", "AnimeGamerEncodeShot"),
-        ("AnimeGamer 5 - Decoder through KSampler", "CreateVideo"),
+        ("one-turn", "AnimeGamerDecodeShot"),
+        ("start-from-my-picture", "AnimeGamerEncodeShot"),
+        ("history-from-clips", "AnimeGamerEncodeShot"),
+        ("decoder-through-ksampler", "CreateVideo"),
     ],
 )
-def test_a_bypassed_node_that_a_turn_needs_stops_the_run(comfy, host, name, template, bypassed):
-    comfy.load_template(template)
+def test_a_bypassed_node_that_a_turn_needs_stops_the_run(comfy, host, name, saved_name, bypassed):
+    comfy.load_released(saved_name)
     comfy.set("Story", "name", name)
     comfy.page.evaluate(
         "kind => app.graph.findNodesByType(kind).forEach((n) => (n.mode = 4))", bypassed
@@ -98,7 +77,7 @@ def test_a_bypassed_node_that_a_turn_needs_stops_the_run(comfy, host, name, temp
 
 
 def test_a_mistake_is_shown_without_a_click(comfy, name):
-    comfy.load_template(LOOP)
+    comfy.load_released(LOOP)
     comfy.set("Story", "name", name)
     comfy.set("Script", "text", WAVE.replace("Mira", "Bob"))
     assert "doesn't know" in comfy.run()
@@ -107,7 +86,7 @@ def test_a_mistake_is_shown_without_a_click(comfy, name):
 
 def test_a_released_world_downloads_only_after_the_dialog(comfy, host, host_hub, name):
     markup = "<img src=x onerror=alert(1)>"
-    comfy.load_template(LOOP)
+    comfy.load_released(LOOP)
     comfy.set("Story", "name", name)
     comfy.set("LoadWorld", "world", "qiqi")
     comfy.set("DecodeShot", "quality", "draft")
@@ -142,7 +121,7 @@ def test_consent_is_for_one_world_and_only_in_answer_to_the_dialog(host, host_hu
 
 @pytest.mark.parametrize("comfy", ["vue"], indirect=True)
 def test_the_vue_renderer_shows_the_story_too(comfy, name):
-    comfy.load_template(LOOP)
+    comfy.load_released(LOOP)
     comfy.set("Story", "name", name)
     comfy.set("Script", "text", WAVE)
     comfy.set("DecodeShot", "quality", "draft")

@@ -208,7 +208,7 @@ def test_a_labeller_downloads_only_after_consent(host, host_hub):
 
 
 def test_the_panel_knows_the_cast(comfy, name):
-    comfy.load_template("AnimeGamer 7 - A cast of two LoRAs")
+    comfy.load_released("cast-of-two-loras")
     comfy.set("Story", "name", name)
     comfy.set("Script", "text", "")
     comfy.set("DecodeShot", "quality", "draft")

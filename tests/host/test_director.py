@@ -8,6 +8,7 @@ from animegamer_core.starter.tracker import detect_setting
 from animegamer_core.story.story import Story
 from tests.host.graphs import changed, loop, node, one_turn, ours
 from tests.host.panel import Panel
+from tests.host.templates import PLAY
 from tests.lines import WAVE
 
 
@@ -76,7 +77,7 @@ def test_the_panels_switch_asks_before_it_downloads_and_then_directs(
     host_hub.repos[DEFAULT_MODEL] = {
         file.name: file.read_bytes() for file in random_model.iterdir()
     }
-    comfy.load_template("AnimeGamer 6 - Storyboard desk")
+    comfy.load_template(PLAY)
     panel = Panel(comfy)
     panel.start_story(name)
     panel.root.get_by_role("switch", name="Director").check()

@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from animegamer_core.story.story import Story
 from tests.host.graphs import changed, node, ours, painted_loop, story
-from tests.host.page import GENERATE_TEXT
 from tests.host.panel import Panel
+from tests.host.templates import GENERATE_TEXT
 
 ANSWER = {
     "character": "Mira and Tomo",
@@ -85,7 +85,6 @@ def test_the_generate_text_template_plays_and_shows_a_scripts_answer(
     text_encoder_file, comfy, host, name
 ):
     """Generate Text is ComfyUI's own. Only the text encoder that it is given is a stand-in."""
-    assert host.get(f"/api/workflow_templates/ComfyUI-AnimeGamer/{GENERATE_TEXT}.jpg").ok
     comfy.load_template(GENERATE_TEXT)
     workflow = comfy.workflow()
     (loader,) = (each for each in workflow["nodes"] if each["type"] == "CLIPLoader")

@@ -5,6 +5,7 @@ from PIL import Image
 
 from animegamer_core.media.video import read_video
 from tests.host.graphs import node, ours
+from tests.host.templates import POSE_VIDEO
 from tests.host.test_steering import continued, controlled
 
 CAMERA = {"width": 192, "height": 128, "fps": 8, "angle": 80, "tilt": 0, "zoom": 1, "follow": True}
@@ -24,9 +25,7 @@ def pictures(host, result, name="shown"):
 
 
 def test_the_template_runs_as_it_is(comfy, host):
-    template = "AnimeGamer Pose - Text to pose video"
-    assert host.get(f"/api/workflow_templates/ComfyUI-AnimeGamer/{template}.jpg").ok
-    comfy.open_template(template)
+    comfy.load_template(POSE_VIDEO)
     assert comfy.run() == "ok"
     frames = read_video(next((host.base / "output/motion").glob("*.mp4")))
     assert frames.shape == (64, 512, 512, 3)

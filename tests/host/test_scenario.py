@@ -67,7 +67,7 @@ def test_the_star_lantern_is_won_then_lost_and_shared(comfy, browser, tmp_path):
     done_goals = goals.get_by_role("img", name="Done")
     ending = panel.root.get_by_role("region", name="Ending")
     moves = panel.root.get_by_role("group", name="Suggestions")
-    comfy.page.route("**/workflow_templates/**/*Lantern.json", as_draft, times=1)
+    comfy.page.route("**/workflow_templates/**/*game.json", as_draft, times=1)
     panel.button(f"Play {LANTERN}").click()
     expect(goals).to_contain_text("Turn 1")
     comfy.hide_nodes()

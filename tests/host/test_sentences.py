@@ -57,7 +57,7 @@ def test_a_script_goes_on_from_the_turn_that_it_branches_at(host, name):
 
 
 def open_in_panel(comfy, template, name):
-    comfy.load_template(f"AnimeGamer {template}")
+    comfy.load_released(template)
     comfy.set("Story", "name", name)
     comfy.set("DecodeShot", "quality", "draft")
     panel = Panel(comfy)
@@ -66,7 +66,7 @@ def open_in_panel(comfy, template, name):
 
 
 def test_the_one_turn_template_takes_sentences_in_the_panel(comfy, name):
-    panel = open_in_panel(comfy, "1 - One turn", name)
+    panel = open_in_panel(comfy, "one-turn", name)
     panel.type("Tomo waves in the town at night")
     panel.shows("Tomo · wave")
     panel.type("He swims")
@@ -78,7 +78,7 @@ def test_the_one_turn_template_takes_sentences_in_the_panel(comfy, name):
 
 
 def test_the_picture_template_takes_a_sentence_before_its_first_run(comfy, name):
-    panel = open_in_panel(comfy, "3 - Start from my picture", name)
+    panel = open_in_panel(comfy, "start-from-my-picture", name)
     comfy.set("Script", "text", "")
     panel.type("She jumps")
     panel.shows("Kiko · wave · day beach", "Kiko · jump · day beach")
@@ -87,7 +87,7 @@ def test_the_picture_template_takes_a_sentence_before_its_first_run(comfy, name)
 
 
 def test_the_autoplay_template_takes_a_sentence_in_the_panel(comfy, host, name, small_director):
-    panel = open_in_panel(comfy, "9 - Say anything", name)
+    panel = open_in_panel(comfy, "say-anything", name)
     comfy.set("LoadDirector", "model", small_director)
     comfy.set("Autoplay", "turns", 1)
     comfy.set("Script", "text", "# Act 1")

@@ -18,6 +18,7 @@ from animegamer_core.storyboard.sequence import ShotSequence
 from tests.host.graphs import bare_loop, changed, node, ours, painted_loop
 from tests.host.panel import Panel
 from tests.host.server import COMFYUI, PACK
+from tests.host.templates import CLIPS, TAGS
 
 LINES = ["Nao waves", "Nao runs", "Nao rests"]
 NOISE = np.random.default_rng(0).integers(0, 256, (43, 70, 3), np.uint8)
@@ -165,18 +166,18 @@ def drop_on(card, content):
 def weightless_templates(comfy):
     """Serves loops with no model in place of the templates that the panel opens."""
     workflows = {
-        "Stills": comfy.workflow_of(painted_loop("template", ["a cat"])),
-        "Clips": comfy.workflow_of(changed(clips_loop("template"), "script", text="a cat")),
+        TAGS: comfy.workflow_of(painted_loop("template", ["a cat"])),
+        CLIPS: comfy.workflow_of(changed(clips_loop("template"), "script", text="a cat")),
     }
 
     def serve(route):
         file_name = unquote(route.request.url).rpartition("/")[2]
         assert (PACK / "workflows" / file_name).is_file()
-        route.fulfill(json=workflows[file_name.split()[2]])
+        route.fulfill(json=workflows[file_name.removesuffix(".json")])
 
-    comfy.page.route("**/workflow_templates/*/Board*.json", serve)
+    comfy.page.route("**/workflow_templates/*/*stills*.json", serve)
     yield
-    comfy.page.unroute("**/workflow_templates/*/Board*.json")
+    comfy.page.unroute("**/workflow_templates/*/*stills*.json")
 
 
 def test_cards_go_from_layout_to_clip_one_at_a_time(

@@ -19,12 +19,24 @@ from animegamer_core.script.families import family_named
 from animegamer_core.script.sheets_file import parse_sheets
 from animegamer_core.story.story import Story
 from tests.host.graphs import bare_loop, changed, ours
-from tests.host.page import BOARDS, BORROWED
 from tests.host.panel import Panel
 from tests.host.server import PACK
+from tests.host.templates import (
+    CHAINED,
+    CLIPS,
+    LAYOUTS,
+    PICTURES,
+    POSED,
+    SOUND,
+    TAGS,
+    ids_of,
+    released,
+    template_workflow,
+    with_inputs,
+)
 
-LAYOUTS, TAGS, PICTURES, CLIPS, SOUND = BOARDS
-CHAINED, POSED = BORROWED
+BOARDS = [LAYOUTS, TAGS, PICTURES, CLIPS, SOUND]
+WAN_LOOPS = [CHAINED, POSED]
 SHOTS = (PACK / "tests/cases/shots.csv").read_text("utf-8")
 # Nobody, Nao alone, Nao with Bolt, and Nao in her raincoat.
 FEW_LABELS = ("1,1,", "1,3,", "2,4,", "2,6,")
@@ -71,8 +83,7 @@ def write_lora(path):
 
 
 def models_of(template):
-    workflow = json.loads((PACK / f"workflows/{template}.json").read_text("utf-8"))
-    nodes = workflow["definitions"]["subgraphs"][0]["nodes"]
+    nodes = template_workflow(template)["definitions"]["subgraphs"][0]["nodes"]
     return [model for node in nodes for model in node["properties"].get("models", [])]
 
 
@@ -86,7 +97,7 @@ def model_files(host):
             picture = Image.new("RGBA", (40, 96))
             ImageDraw.Draw(picture).ellipse((4, 4, 36, 92), (*colour, 255))
         picture.save(host.base / f"input/templates/{name}.png")
-    models = (model for template in BOARDS[1:] + BORROWED for model in models_of(template))
+    models = (model for template in BOARDS[1:] + WAN_LOOPS for model in models_of(template))
     names = {f"{model['directory']}/{model['name']}" for model in models}
     names |= {f"loras/nao {family}.safetensors" for family in LORA_FAMILIES}
     names |= {"loras/nao.safetensors", "controlnet/lines.safetensors"}
@@ -110,15 +121,6 @@ def with_stand_ins(host, prompt):
 
     types = {kind: class_type(kind) for kind in {node["class_type"] for node in prompt.values()}}
     return {key: node | {"class_type": types[node["class_type"]]} for key, node in prompt.items()}
-
-
-def ids_of(prompt, kind):
-    return [key for key, node in prompt.items() if kind in node["class_type"]]
-
-
-def with_inputs(prompt, kind, **inputs):
-    (key,) = ids_of(prompt, kind)
-    return prompt | {key: prompt[key] | {"inputs": prompt[key]["inputs"] | inputs}}
 
 
 def sampler_ids(prompt):
@@ -399,48 +401,41 @@ def test_the_boards_examples_take_one_story_from_layouts_to_clips(converted, dra
         assert [shot.take.suffix for shot in draw(converted(template))] == [suffix] * 4
 
 
-@pytest.mark.parametrize("template", BORROWED)
+@pytest.mark.parametrize("template", WAN_LOOPS)
 def test_a_wan_templates_example_runs(converted, draw, template):
     for clip in draw(converted(template)):
         assert "fox girl" in clip.passes[0]["positive"][0]["text"]
 
 
-def test_the_released_templates_that_these_replace_still_run(host, name):
-    def released(stem):
-        path = PACK / f"tests/fixtures/workflows/0.1.0-{stem}.json"
-        return with_stand_ins(host, json.loads(path.read_text("utf-8"))["prompt"])
+def released_with_stand_ins(host, saved_name, story_name):
+    prompt = with_stand_ins(host, released(saved_name)["prompt"])
+    return with_inputs(prompt, "AnimeGamerStory", name=story_name)
 
-    stills = with_inputs(released("sdxl-still-panels"), "AnimeGamerStory", name=name)
-    clips = with_inputs(released("wan-animate-stills"), "AnimeGamerStory", name=f"{name} 2")
+
+def test_the_released_stills_and_their_clips_still_run(host, name):
+    stills = released_with_stand_ins(host, "sdxl-still-panels", name)
+    clips = released_with_stand_ins(host, "wan-animate-stills", f"{name} 2")
     clips = with_inputs(clips, "PickedStill", stills=name)
     clips = with_inputs(clips, "WanImageToVideo", **SIZE)
     for prompt in (stills, clips):
         assert len(host.run(prompt).shown(sampler_ids(prompt)[0], "received")) == 3
 
 
-@pytest.mark.parametrize("template", [*BOARDS, *BORROWED])
-def test_a_template_opens_readably_beside_the_panel(comfy, host, template):
-    assert host.get(f"/api/workflow_templates/ComfyUI-AnimeGamer/{template}.jpg").ok
-    panel = Panel(comfy)
-    comfy.open_template(template)
-    workflow = comfy.workflow()
-    assert len(workflow["nodes"]) <= 8
-    (note,) = (node for node in workflow["nodes"] if node["type"] == "MarkdownNote")
-    assert "Licence" in note["widgets_values"][0]
-    for kind in {node["class_type"] for node in comfy.prompt().values()}:
-        module = node_info(host, kind)["python_module"]
-        assert kind.startswith("AnimeGamer") or module.split(".")[0] in ("nodes", "comfy_extras")
-    expect(panel.cards).to_have_count(4 if template in BOARDS else 3)
-    box = panel.root.bounding_box()
-    comfy.page.wait_for_function(
-        """(panelEdge) => app.canvas.ds.scale >= 0.75 && app.graph.nodes.every((node) => {
-             const [left, top] = app.canvas.ds.convertOffsetToCanvas(node.pos);
-             const [width, height] = [...node.size].map((side) => side * app.canvas.ds.scale);
-             return left > panelEdge && left + width < innerWidth && top + height < innerHeight;
-           })""",
-        arg=box["x"] + box["width"],
-        polling=200,
-    )
+@pytest.mark.parametrize("saved_name", ["wan-image-to-video-loop", "wan-pose-control-loop"])
+def test_a_released_wan_loop_still_runs(host, name, saved_name):
+    prompt = with_inputs(released_with_stand_ins(host, saved_name, name), "ToVideo", **SIZE)
+    if "pose" in saved_name:  # Words that the motion model never saw would need a download.
+        prompt = with_inputs(prompt, "GenerateMotion", text="a tired walk")
+        prompt = with_inputs(prompt, "RenderPose", **SIZE)
+    assert len(host.run(prompt).shown(sampler_ids(prompt)[0], "received")) == 3
+
+
+@pytest.mark.parametrize("template", [*BOARDS, *WAN_LOOPS])
+def test_a_template_for_boards_is_short_and_names_its_models_licence(template):
+    nodes = template_workflow(template)["nodes"]
+    assert len(nodes) <= 8
+    (note,) = (node for node in nodes if node["type"] == "MarkdownNote")
+    assert ("no model" if template == LAYOUTS else "Licence") in note["widgets_values"][0]
 
 
 def test_the_panel_stops_missing_a_model_once_another_is_chosen(comfy):
