@@ -32,7 +32,10 @@ async function upload(node, file) {
       );
     if (file.size > MAX_BYTES)
       throw new Error(
-        t("{file} is over {size} MB. Split it up.", { file: file.name, size: MAX_BYTES / 1e6 }),
+        t("{file} is over {size} MB, which is too large to read. Split it into smaller files.", {
+          file: file.name,
+          size: MAX_BYTES / 1e6,
+        }),
       );
     const name = await uploadFile(file);
     const widget = node.widgets.find((candidate) => candidate.name === "file");

@@ -271,6 +271,7 @@ function activeNodesWithIds(graph, prefix = "") {
 
 /** Every node that feeds one input, nearest first. */
 function upstreamNodes(node, inputName) {
+  if (!node.graph) return []; // Its workflow has been closed, and the panel has yet to follow.
   const sourceNodes = new Set([node.getInputNode(node.findInputSlot(inputName))].filter(Boolean));
   for (const source of sourceNodes) {
     source.inputs?.forEach((_, slot) => sourceNodes.add(source.getInputNode(slot) ?? source));

@@ -109,6 +109,10 @@ def test_five_steps_put_ones_own_character_on_a_board(comfy, host):
     expect(panel.cards.first.locator("img")).to_have_attribute("src", re.compile(red_takes[0]))
     panel.shows(*WORDS)
 
+    panel.start_story("after the cast")
+    expect(panel.box).to_be_visible()
+    panel.photograph("empty story")
+
 
 @pytest.mark.parametrize("has_other_node", [False, True])
 def test_only_an_edit_in_a_loop_of_layouts_draws_by_itself(comfy, name, has_other_node):

@@ -25,7 +25,9 @@ export async function rewriteSheets(editor, route, body, files = []) {
   const { text, remarks } = await callRoute(route, { ...body, sheets, uploads });
   requireOpenWorkflow(editor.workflowKey);
   if (JSON.stringify(textAndFileOf(new WorkflowGraph().sheetsNode)) !== JSON.stringify(sheets))
-    throw new Error(t("The Sheets node has changed meanwhile. Try again."));
+    throw new Error(
+      t("The Sheets node has changed meanwhile, so your edit was not saved. Make the edit again."),
+    );
   if (text !== sheets.text || sheets.file)
     editor.history.add(applySheetsStep(editor, { sheets: { text, file: "" } }));
   if (sheets.file)

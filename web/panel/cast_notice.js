@@ -5,7 +5,9 @@ import { addSheetsNode, editSheetsJson } from "../sheets_node.js";
 import { startBoard } from "./library.js";
 
 /** Says why the Cast page can't edit the sheets, with a way forward. It is empty if it can. */
-export function castNotice(editor, { problem, is_editable: isEditable }) {
+export function castNotice(page) {
+  const { editor } = page;
+  const { problem, is_editable: isEditable } = page.cast;
   const graph = new WorkflowGraph();
   const notice = (text, label, action) =>
     element(
@@ -38,6 +40,6 @@ export function castNotice(editor, { problem, is_editable: isEditable }) {
       "This workflow doesn't use the cast's pictures or descriptions. A board of layouts uses them, and needs no model.",
     ),
     script ? t("Board this script") : t("Start a board"),
-    () => startBoard(editor, editor.storyName, script ?? undefined),
+    () => startBoard(editor, editor.storyName, script ?? undefined).then(() => page.show(true)),
   );
 }

@@ -57,8 +57,8 @@ export class CastPage {
     [this.editor, this.#onToggle] = [editor, onToggle];
     this.button.append(element("span", {}, t("Cast")));
     this.button.className = "animegamer-cast-button";
-    this.#importButton.append(t("Import"));
-    this.#exportButton.append(t("Export"));
+    this.#importButton.append(t("Import sheets"));
+    this.#exportButton.append(t("Export sheets"));
     this.root.ondrop = (event) => this.#onDrop(event);
     // The browser sends a paste to the text selection, which need not be where the focus is.
     document.addEventListener("paste", (event) => this.#onPaste(event), {
@@ -137,7 +137,7 @@ export class CastPage {
     this.#exportButton.disabled = !sheets.some((sheet) => sheet.has_sheet);
     const noticeJson = JSON.stringify([this.cast?.problem, isEditable, this.editor.workflowKey]);
     if (noticeJson !== this.#renderedNoticeJson || !this.cast)
-      this.#notice.replaceChildren(this.cast ? castNotice(this.editor, this.cast) : "");
+      this.#notice.replaceChildren(this.cast ? castNotice(this) : "");
     this.#renderedNoticeJson = this.cast ? noticeJson : "";
     for (const { kind, root, list, addForm } of this.#sections) {
       const sheetsOfKind = sheets.filter((sheet) => sheet.kind === kind);

@@ -205,7 +205,9 @@ export class StoryEditor {
   async setScript({ text, lastEdit: lastEditId = this.#lastEditId, cardEdit }) {
     requireOpenWorkflow(this.workflowKey);
     if (this.#storyContextIsStale())
-      throw new Error(t("The workflow has changed meanwhile. Try again."));
+      throw new Error(
+        t("The workflow has changed meanwhile, so your edit was not saved. Make the edit again."),
+      );
     const { file } = this.storyContext;
     await this.save(); // so that the user can return to this branch as it is
     this.history.add(await this.applyScriptStep({ text, lastEdit: lastEditId, cardEdit }));

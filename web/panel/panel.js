@@ -39,7 +39,7 @@ export class PlayPanel {
     onChange: () => this.#render(),
     onProgress: () => this.#renderProgress(),
     onStoryOpening: () => {
-      this.#render();
+      this.#castPage.show(false); // It would hide the command box.
       afterDialogsClose(() => this.#commandBox.focus());
     },
   });

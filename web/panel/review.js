@@ -19,7 +19,7 @@ export async function reviewShotList(editor, file) {
   const canReview = await editor.runAction(async () => {
     if (file.size > MAX_SHOT_LIST_BYTES)
       throw new Error(
-        t("{file} is over {size} MB. Split it up.", {
+        t("{file} is over {size} MB, which is too large to read. Split it into smaller files.", {
           file: fileName || t("The list"),
           size: MAX_SHOT_LIST_BYTES / 1e6,
         }),
