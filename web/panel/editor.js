@@ -146,14 +146,14 @@ export class StoryEditor {
   }
 
   /** Runs `openStory`, which opens a story in a new tab. Commands can be typed for it meanwhile. */
-  async whileOpeningStory(openStory) {
+  async whileOpeningStory(openStory, { isSameStory = false } = {}) {
     const attempt = Promise.resolve().then(openStory);
     this.storyOpening = Promise.allSettled([attempt]).then(async ([{ reason: error }]) => {
       await this.#enqueue(() => this.#loadBoard().finally(() => (this.storyOpening = null)));
       if (error) this.addMessages({ error: error.message });
       return !error;
     });
-    this.#onStoryOpening();
+    this.#onStoryOpening(isSameStory);
     await Promise.allSettled([attempt]);
   }
 

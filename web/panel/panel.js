@@ -38,8 +38,9 @@ export class PlayPanel {
   #editor = new StoryEditor({
     onChange: () => this.#render(),
     onProgress: () => this.#renderProgress(),
-    onStoryOpening: () => {
-      this.#castPage.show(false); // It would hide the command box.
+    onStoryOpening: (isSameStory) => {
+      this.#castPage.isOpen &&= isSameStory; // It would hide a new story's command box.
+      this.#render();
       afterDialogsClose(() => this.#commandBox.focus());
     },
   });

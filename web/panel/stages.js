@@ -98,10 +98,11 @@ async function openStage(editor, stage) {
   await editor.save();
   if (board.stage !== "clip" || board.animates_stills)
     localStorage.setItem(storageKey(board.stage), workflows.activeWorkflow.path);
-  await editor.whileOpeningStory(async () => {
+  const openStageTab = async () => {
     await openTemplate(template);
     localStorage.setItem(storageKey(stage), workflows.activeWorkflow.path);
-  });
+  };
+  await editor.whileOpeningStory(openStageTab, { isSameStory: true });
   return true;
 }
 
