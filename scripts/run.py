@@ -41,8 +41,6 @@ NOT_NEEDED = (
     "PyOpenGL",
 )
 CHROMIUM_PACKAGE = "chromium-headless-shell"  # It takes less of the CPU than the whole browser.
-# By default glibc returns each large tensor's memory to the system, and asks for it again.
-KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 30), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
 
 
 def run(program: str | Path, *arguments: object, cwd: Path | None = ROOT) -> None:
@@ -217,7 +215,6 @@ def test(arguments: list[str]) -> None:
     run("ruff", "format", "--check")
     run("lint-imports")
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiny models gain more from a second worker
-    os.environ.update(KEEP_FREED_MEMORY)
     if "--quick" in arguments:
         arguments = ["-m", "not slow", *(each for each in arguments if each != "--quick")]
     with ThreadPoolExecutor(1) as background:  # mypy alone would leave a core idle

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -12,8 +11,11 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from PIL import Image
+from pypdf import PdfReader
 
-ROOT = Path(__file__).parents[1]
+from tests.layouts.art import RED, SHOT_LIST, where, write_sheets
+from tests.published import ROOT, committed_files, copy_files, registry_files
 
 
 def run(*arguments, cwd):
@@ -25,13 +27,7 @@ def run(*arguments, cwd):
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    """What a commit of the working tree would hold."""
-    folder = tmp_path_factory.mktemp("repository")
-    listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
-    for name in listed.split("\0"):
-        if (ROOT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name)
+    folder = copy_files(committed_files(), tmp_path_factory.mktemp("repository"))
     for step in (
         "init -q",
         "add .",
@@ -53,8 +49,8 @@ def wheel(repository, folder):
         cwd=repository,
     )
     (built,) = folder.glob("*.whl")
-    tops = {name.split("/")[0] for name in zipfile.ZipFile(built).namelist()}
-    assert {top for top in tops if not top.endswith(".dist-info")} == {"animegamer_core"}
+    packed = {name for name in zipfile.ZipFile(built).namelist() if ".dist-info/" not in name}
+    assert packed == {name for name in committed_files() if name.startswith("animegamer_core/")}
     return built
 
 
@@ -64,7 +60,7 @@ def git_url(repository, folder):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_play_works_once_installed(source, repository, tmp_path):
+def test_once_installed_it_plays_a_story_and_lays_out_a_board(source, repository, tmp_path):
     venv.create(home := tmp_path / "venv")
     programs, packages = (
         Path(sysconfig.get_path(kind, "venv", {"base": home})) for kind in ("scripts", "purelib")
@@ -80,14 +76,31 @@ def test_play_works_once_installed(source, repository, tmp_path):
         source(repository, tmp_path),
         cwd=tmp_path,
     )
-    where = run(
+    imported = run(
         programs / "python", "-c", "import animegamer_core as a; print(a.__file__)", cwd=tmp_path
     )
-    assert where.startswith(str(packages))
-    turns = json.loads(
-        run(programs / "animegamer", "play", "--quality", "draft", "--json", cwd=tmp_path)
-    )["turns"]
+    assert imported.startswith(str(packages))
+
+    def command(*arguments):
+        return json.loads(run(programs / "animegamer", *arguments, "--json", cwd=tmp_path))
+
+    turns = command("play", "--quality", "draft")["turns"]
     assert [Path(turn["video"]).is_file() for turn in turns] == [True] * 6
+
+    (tmp_path / "shots.csv").write_text(SHOT_LIST)
+    options = "--story", "board", "--sheets", write_sheets(tmp_path / "art"), "--layouts"
+    stills = [Image.open(turn["still"]) for turn in command("play", "shots.csv", *options)["turns"]]
+    assert [where(still, RED).any() for still in stills] == [False, True, False, False]
+    command("export", "board", "--to", "board.pdf")
+    assert "Bolt frowns." in PdfReader(tmp_path / "board.pdf").pages[0].extract_text()
+
+
+def test_the_registrys_archive_is_small_and_has_no_tests():
+    """The Registry states no limit. This one is ours, since every update downloads it all."""
+    names = registry_files()
+    assert sum((ROOT / name).stat().st_size for name in names) < 60e6
+    folders = {name.split("/")[0] for name in names if "/" in name}
+    assert folders == {"animegamer_core", "docs", "locales", "nodes", "web", "workflows"}
 
 
 def test_the_requirements_leave_torch_and_the_frontend_to_the_host():

@@ -17,11 +17,16 @@ import requests
 import websocket
 
 from animegamer_core.media.video import read_video
-from scripts.run import FRONTEND, KEEP_FREED_MEMORY, LOWEST
+from scripts.run import FRONTEND, LOWEST
 
 PACK = Path(__file__).parents[2]
 COMFYUI = Path(os.environ.get("COMFYUI_PATH") or PACK / ".venv/ComfyUI")
 _TESTING_NODES = ("frozen_heap.py", "run_controls.py", "stand_ins.py", "tensor_probe.py")
+# By default glibc returns each large tensor's memory to the system, and asks for it again.
+_KEEP_FREED_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 30),
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
+}
 
 
 @dataclass
@@ -56,12 +61,12 @@ class Result:
 
 
 class Host:
-    def __init__(self, base, hub_url, *flags, timeout=300):
+    def __init__(self, base, hub_url, *flags, timeout=300, pack=PACK):
         self.base, self._hub_url, self._flags = base, hub_url, flags
         self._timeout, self._environment = timeout, {}
         self._frontend_flags = "--front-end-root", FRONTEND / "comfyui_frontend_package/static"
         (base / "custom_nodes").mkdir(parents=True, exist_ok=True)
-        (base / "custom_nodes/ComfyUI-AnimeGamer").symlink_to(PACK, target_is_directory=True)
+        (base / "custom_nodes/ComfyUI-AnimeGamer").symlink_to(pack, target_is_directory=True)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
@@ -70,7 +75,7 @@ class Host:
         """Spends memory to save time. A benchmark measures a host without this."""
         for custom_node in _TESTING_NODES:
             shutil.copy(Path(__file__).with_name(custom_node), self.base / "custom_nodes")
-        self._environment |= KEEP_FREED_MEMORY
+        self._environment |= _KEEP_FREED_MEMORY
 
     def use_oldest_versions(self):
         """Serves the frontend that ComfyUI pins, and puts each requirement at its lower bound."""
