@@ -15,7 +15,7 @@ from .doctor import Doctor
 from .drawing import ContinueShot, DecodeShot
 from .exports import ExportStory, StoryVideo, TurnFrames
 from .external_llm import DirectorPrompt, DirectorReply
-from .host import consent, folders
+from .host import consent, folders, language_models
 from .host import live as live_routes
 from .layouts import LayoutNode
 from .life import Autoplay, LifeRules
@@ -74,7 +74,8 @@ class AnimeGamer(ComfyExtension):
             scenario_routes,
             live_routes,
         )
-        for set_up in (replaced_files.watch_prompts, *(each.add_routes for each in route_modules)):
+        watchers = replaced_files.watch_prompts, language_models.release_director_on_free
+        for set_up in (*watchers, *(each.add_routes for each in route_modules)):
             try:
                 set_up()
             except AnimeGamerError as error:  # If this went further, ComfyUI would drop every node.

@@ -1,9 +1,12 @@
 """Finds language models in models/LLM, and downloads missing ones with the user's consent."""
 
+import gc
 import re
+from functools import lru_cache
 from pathlib import Path
 
 import folder_paths
+from aiohttp import web
 from torch import nn
 
 from ...animegamer_core.director.causal_model import CausalLanguageModel
@@ -17,7 +20,7 @@ from ...animegamer_core.errors import AnimeGamerError, listed, quoted
 from ...animegamer_core.files import format_size
 from ...animegamer_core.weights.released import hub, preflight
 from ...animegamer_core.weights.sentence_encoder import SENTENCE_ENCODER_REPO
-from ..compat import ModelPatcher, model_management, model_patcher
+from ..compat import ModelPatcher, model_management, model_patcher, prompt_server
 from . import consent, layers
 from .reporter import ProgressReporter
 
@@ -50,6 +53,25 @@ def folder_of(name: str, role: str, allowed_repos: tuple[str, ...] = ()) -> Path
 
 
 def load_director(name: str) -> LanguageModel:
+    folder = folder_of(name, "director")
+    stats = (path.stat() for path in sorted(folder.iterdir()) if path.is_file())
+    return _last_director(folder, tuple((stat.st_size, stat.st_mtime_ns) for stat in stats))
+
+
+def release_director_on_free() -> None:
+    """Has ComfyUI's commands for freeing memory drop the director that is kept between runs."""
+
+    async def release(request: web.Request, _response: web.StreamResponse) -> None:
+        if request.path in ("/free", "/api/free"):
+            _last_director.cache_clear()
+            gc.collect()  # A director's caches refer back to it.
+
+    prompt_server.app.on_response_prepare.append(release)
+
+
+# ComfyUI drops whatever a run doesn't use, and the panel directs and draws in alternate runs.
+@lru_cache(maxsize=1)
+def _last_director(folder: Path, _file_versions: tuple[tuple[int, int], ...]) -> LanguageModel:
     patchers: list[ModelPatcher] = []
 
     def load_onto_device(network: nn.Module) -> None:
@@ -65,7 +87,7 @@ def load_director(name: str) -> LanguageModel:
         layers.move_uncast_tensors(patchers[0])
 
     device = model_management.get_torch_device()
-    return CausalLanguageModel(str(folder_of(name, "director")), device, load_onto_device)
+    return CausalLanguageModel(str(folder), device, load_onto_device)
 
 
 def _local_models() -> dict[str, Path]:

@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 
 from playwright.sync_api import expect
 
@@ -69,6 +71,28 @@ def test_a_directors_name_is_never_a_path(host, name):
         graph = directed(one_turn(name, WAVE), command="hi", director=["model", 0])
         graph["model"] = ours("LoadDirector", model=DEFAULT_MODEL, hub_name=model)
         assert "There is no model" in host.run(graph).error
+
+
+def test_a_director_is_kept_over_other_runs_until_memory_is_freed(host, name, random_model):
+    folder = shutil.copytree(random_model, host.base / "models/LLM/kept")
+
+    def error_of(command):
+        host.run({"other": node("PreviewAny", source=command)})
+        graph = directed(one_turn(name, WAVE), command=command, director=["model", 0])
+        graph["model"] = ours("LoadDirector", model="kept")
+        return host.run(graph).error
+
+    assert error_of("Mira twirls") == ""
+    # From here on, only the model in memory can answer.
+    weights = folder / "model.safetensors"
+    stat = weights.stat()
+    weights.unlink()
+    weights.write_bytes(bytes(stat.st_size))
+    os.utime(weights, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert error_of("Mira dozes") == ""
+    host.post("/api/free", json={"unload_models": True})
+    assert "kept" in error_of("Mira nibbles")
+    shutil.rmtree(folder)
 
 
 def test_the_panels_switch_asks_before_it_downloads_and_then_directs(
