@@ -1,7 +1,7 @@
 """Finds a starter character, the place, the time and the weather in one frame's pixels."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 
 import numpy as np
@@ -19,6 +19,7 @@ _MIN_PLACE_MATCH = 0.75  # the share of all pixels, some of which a figure or ra
 _MIN_WEATHER_MATCH = 0.6
 _MAX_LIFT = 22
 _POSES = tuple(dict.fromkeys(pose for action in ACTIONS.values() for pose in action.poses))
+_STANCES = tuple(product(_POSES, (1, -1)))  # a pose, and the side that it faces
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,15 @@ class FigureDetection:
     @property
     def is_recognised(self) -> bool:
         return self.match_share >= MIN_FIGURE_MATCH
+
+
+@dataclass(frozen=True)
+class _FigureTemplates:
+    """One character in every stance, made ready to be compared with pictures of one size."""
+
+    figures: Pixels  # RGBA
+    conjugate_spectra: NDArray[np.complex128]
+    squared_colours: NDArray[np.float64]  # summed over each figure
 
 
 def detect_setting(frame: Pixels) -> DetectedSetting:
@@ -67,11 +77,10 @@ def locate_figure(frame: Pixels, costume: Costume, scarf: str) -> FigureDetectio
     margin = sprites.WIDTH // 2
     padded_frame = np.pad(frame, ((margin, 0), (margin, margin), (0, 0)))
     strip = padded_frame[margin + top : margin + top + _MAX_LIFT + sprites.HEIGHT]
-    stances = list(product(_POSES, (1, -1)))
-    figures = np.stack([sprites.sprite(costume, scarf, pose)[:, ::side] for pose, side in stances])
+    templates = _figure_templates(costume, scarf, strip.shape[:2])
     detections = []
     for (pose, facing), sprite, squared_errors in zip(
-        stances, figures, _squared_errors(strip, figures), strict=True
+        _STANCES, templates.figures, _squared_errors(strip, templates), strict=True
     ):
         mask = sprite[..., 3] > 0
         y, x = map(int, np.unravel_index(squared_errors.argmin(), squared_errors.shape))
@@ -110,17 +119,25 @@ def detect_key(origin: FigureDetection, track: list[FigureDetection]) -> str:
     return fitting_keys[0] if len(fitting_keys) == 1 else ""
 
 
-def _squared_errors(picture: Pixels, figures: Pixels) -> NDArray[np.float64]:
-    """Compares the opaque pixels of each RGBA figure with the picture, at every position."""
-    masks, size = figures[..., 3:] > 0, picture.shape[:2]
-    colours, pixels = figures[..., :3] * masks.astype(float), picture.astype(float)
+@lru_cache(maxsize=12)  # each takes several megabytes
+def _figure_templates(costume: Costume, scarf: str, size: tuple[int, int]) -> _FigureTemplates:
+    figures = np.stack([sprites.sprite(costume, scarf, pose)[:, ::side] for pose, side in _STANCES])
+    masks = figures[..., 3:] > 0
+    colours = figures[..., :3] * masks.astype(float)
     # (pixel - colour)² is expanded, so that its sum over a figure is one correlation.
-    signal = np.dstack([pixels, np.square(pixels).sum(-1)])
     kernels = np.concatenate([-2 * colours, masks], axis=-1)
-    signal_spectrum, kernel_spectra = (np.fft.rfft2(x, size, (-3, -2)) for x in (signal, kernels))
-    correlations = np.fft.irfft2((signal_spectrum * kernel_spectra.conj()).sum(-1), size)
-    errors = correlations.round() + np.square(colours).sum((1, 2, 3))[:, None, None]
-    return np.asarray(errors[:, : 1 - figures.shape[1], : 1 - figures.shape[2]])
+    spectra = np.fft.rfft2(kernels, size, (-3, -2))
+    return _FigureTemplates(figures, spectra.conj(), np.square(colours).sum((1, 2, 3)))
+
+
+def _squared_errors(picture: Pixels, templates: _FigureTemplates) -> NDArray[np.float64]:
+    """Compares the opaque pixels of each figure with the picture, at every position."""
+    pixels, size = picture.astype(float), picture.shape[:2]
+    spectrum = np.fft.rfft2(np.dstack([pixels, np.square(pixels).sum(-1)]), size, (-3, -2))
+    products = np.einsum("yxc,fyxc->fyx", spectrum, templates.conjugate_spectra)
+    errors = np.fft.irfft2(products, size).round() + templates.squared_colours[:, None, None]
+    _, height, width, _ = templates.figures.shape
+    return np.asarray(errors[:, : 1 - height, : 1 - width])
 
 
 @cache
