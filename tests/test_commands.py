@@ -80,6 +80,7 @@ def test_a_retake_survives_a_change_of_quality(play):
     assert [turn["id"] for turn in final] == [turn["id"] for turn in first]
 
 
+@pytest.mark.slow
 def test_going_on_from_latest_finishes_a_cut_script_before_it_repeats_it(play):
     play([RUN])
     play([WAVE, RUN], "--from", "latest")  # as if the third line had been cancelled
@@ -130,6 +131,7 @@ def test_check_gives_each_shot_as_a_record(command):
     assert (shots[10]["cast"], shots[10]["outfits"]) == (["Nao", "Bolt"], {"Nao": "raincoat"})
 
 
+@pytest.mark.slow
 def test_the_options_of_a_released_world(play, tiny_world):
     options = [(), ("--reading", "query"), ("--flow-table", "demo app")]
     turns = [play([RUN], "--world", tiny_world.folder, *option)[0] for option in options]

@@ -93,6 +93,7 @@ def test_check_refuses_a_world_that_lacks_its_default_fast_quality(command, star
     assert command("check", script, "--world", folder)["instructions"] == [WAVE]
 
 
+@pytest.mark.slow
 def test_a_world_is_told_how_to_make_its_fast_quality_and_then_draws_with_it(
     command, play, own_world, tmp_path
 ):
@@ -109,6 +110,7 @@ def test_a_world_is_told_how_to_make_its_fast_quality_and_then_draws_with_it(
     assert "holds another fast LoRA" in train(command, own_world, "--seed", 1)
 
 
+@pytest.mark.slow
 def test_a_new_lora_draws_its_takes_again_and_keeps_the_old_ones(
     command, play, own_world, tmp_path
 ):
@@ -265,6 +267,7 @@ def test_the_starters_fast_clips_are_right_and_differ_between_seeds(command):
     assert min(scores[name] for name in ("character", "place", "action")) >= 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["left", "right"])
 def test_a_fast_continuation_obeys_its_keys(play, key):
     turns = play([WAVE, f"Continue; Keys: {key} x6"])["turns"]

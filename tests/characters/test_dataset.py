@@ -154,6 +154,7 @@ def numbered_stills(folder, frames):
     return folder / "in"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "save", [at_24_fps, variable_rate, rotated, anamorphic, odd_sized_webm, gif, numbered_stills]
 )
@@ -247,6 +248,7 @@ def test_labels_that_do_not_line_up_are_not_guessed_at(make, three, tmp_path):
     assert not any(clip["instruction"] for clip in report["clips"])
 
 
+@pytest.mark.slow
 def test_a_corrected_table_is_never_replaced(make, three, tmp_path):
     footage, table = film(tmp_path / "a.mp4", three), tmp_path / "数据 set/clips.csv"
     make(footage)

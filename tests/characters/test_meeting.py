@@ -191,6 +191,7 @@ def continued(world, runtime, folder, line, seed):
     return np.concatenate([frames, clip.frames])[-len(frames) :]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "expected"),
     [

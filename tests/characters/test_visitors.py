@@ -179,6 +179,7 @@ def test_a_visitor_needs_a_resident_in_a_place_that_their_world_lacks(starter, t
     assert world.prompt_tokens(world.solos(talk)[0]) == home.prompt_tokens(at_home)
 
 
+@pytest.mark.slow
 def test_the_command_writes_a_character_for_play(worlds, zed_file, command, tmp_path):
     (here, home), out = worlds, tmp_path / "Zed.safetensors"
     arguments = "--from", home.folder, "--world", here.folder, "--out", out

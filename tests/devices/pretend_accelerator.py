@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -114,6 +115,8 @@ class PretendAccelerator(TorchFunctionMode):
         if kwargs.get("generator") is not None:
             raise DeviceFault(f"{name} on {device} was given a generator of the CPU.")
         self.calls[name] += 1
+        if name in ("conv2d", "conv3d") and {each.dtype for each in tensors} == {torch.bfloat16}:
+            function = partial(_in_float32, function)
         with self._generator_of(device) if name in _RANDOM_FUNCTIONS else nullcontext():
             result = function(*args, **kwargs)
         for tensor in _tensors_in((result,)):
@@ -209,6 +212,12 @@ class PretendAccelerator(TorchFunctionMode):
         finally:
             self.generators[device].set_state(torch.get_rng_state())
             torch.set_rng_state(cpu_state)
+
+
+def _in_float32(function, *args, **kwargs):
+    """Adds up in float32 and rounds once, as a GPU does. Most CPUs crawl through bfloat16."""
+    widened = (each.float() if isinstance(each, Tensor) else each for each in args)
+    return function(*widened, **kwargs).to(args[0].dtype)
 
 
 def _tensors_in(values):

@@ -80,6 +80,7 @@ def test_a_turn_is_shared_between_two_gpus(cast_world, cast_clips, tmp_path):
     np.testing.assert_array_equal(clips, cast_clips)
 
 
+@pytest.mark.slow
 def test_the_released_networks_play_in_half_precision(tiny_world, tmp_path):
     """A CPU takes minutes over the VAE in float16, so bfloat16 stands for both."""
     spec = tiny_world.spec

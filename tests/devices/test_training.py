@@ -55,12 +55,14 @@ def walking_dataset(command, folder, name, *options):
     return folder / "set"
 
 
+@pytest.mark.slow
 def test_a_world_trains(world_dataset, command, tmp_path):
     with pretend_accelerator("mps") as accelerator:
         assert command("train", "world", world_dataset, "--out", tmp_path / "world")["world"]
     assert accelerator.calls["cross_entropy"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["mps", "cuda"])
 def test_a_character_trains(starter, command, tmp_path, monkeypatch, kind):
     """On CUDA it trains as a large world would: in bfloat16, with gradient checkpointing."""
@@ -150,6 +152,7 @@ def test_a_stopped_run_ends_as_an_unbroken_one(tmp_path, precision):
     assert 4 <= unbroken["optimiser0.0.step"] < 8 + (precision == "no")
 
 
+@pytest.mark.slow
 def test_float16_gives_each_optimiser_the_gradients_that_float32_does(tmp_path):
     half, full = (train_regression(tmp_path / precision, precision) for precision in ("fp16", "no"))
     for key in ("optimiser0.0.exp_avg", "optimiser1.0.average"):

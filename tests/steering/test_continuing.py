@@ -78,6 +78,7 @@ def test_with_no_control_model_the_scene_still_goes_on(starter, runtime, tmp_pat
     assert (detect_character(more[-1], "red"), detect_setting(more[-1]).place) == ("Mira", "town")
 
 
+@pytest.mark.slow
 def test_a_world_with_cogvideos_vae_goes_on_from_five_frames_encoded_again(
     tiny_world, runtime, tmp_path, monkeypatch
 ):
@@ -90,6 +91,7 @@ def test_a_world_with_cogvideos_vae_goes_on_from_five_frames_encoded_again(
     )
 
 
+@pytest.mark.slow
 def test_an_export_joins_a_continuation_with_no_frame_twice(command, starter, tmp_path):
     (script := tmp_path / "script.txt").write_text(f"{WAVE}\nContinue; Keys: up x3, down x3, up x3")
     story = tmp_path / "story"

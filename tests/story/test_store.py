@@ -120,6 +120,7 @@ def play_on(folder, text, count, finished):
         finished.value = story.last_turn().number
 
 
+@pytest.mark.slow
 @needs_fork
 def test_after_a_kill_at_any_moment_every_finished_turn_is_there(tmp_path):
     fork, random = multiprocessing.get_context("fork"), Random(0)

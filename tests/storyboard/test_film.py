@@ -29,6 +29,7 @@ def size_and_rate(path):
         return stream.width, stream.height, stream.average_rate
 
 
+@pytest.mark.slow
 def test_the_shot_list_with_layouts_is_a_film_of_51_and_a_half_seconds(command, tmp_path):
     command("play", CASES / "shots.csv", "--layouts", "--story", tmp_path / "s")
     command("export", tmp_path / "s", "--to", path := tmp_path / "a.mp4", "--size", "96x54")

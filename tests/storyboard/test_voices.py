@@ -92,6 +92,7 @@ def test_whisper_hears_the_dialogue_and_each_speech_starts_in_its_shot(command, 
     assert sum(block.size for block in blocks) >= 0.8 * len(written), texts
 
 
+@pytest.mark.slow
 def test_a_shot_grows_for_its_speech_or_is_flagged_and_nothing_is_cut_off(folder, export):
     record_shot(folder, dialogue=f"BOLT: {LONG_LINE}")
     grown_seconds = picture_seconds(export("--voices"))
@@ -120,6 +121,7 @@ def test_every_line_of_a_crowded_shot_starts_within_it():
     assert np.diff([9, *starts]).min() > 2  # With room, no line is spoken over another.
 
 
+@pytest.mark.slow
 def test_sheets_choose_voices_that_differ_in_pitch_and_speech_is_kept(
     folder, tmp_path, export, command, monkeypatch
 ):
