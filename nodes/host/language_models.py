@@ -1,6 +1,5 @@
 """Finds language models in models/LLM, and downloads missing ones with the user's consent."""
 
-import gc
 import re
 from functools import lru_cache
 from pathlib import Path
@@ -63,8 +62,7 @@ def release_director_on_free() -> None:
 
     async def release(request: web.Request, _response: web.StreamResponse) -> None:
         if request.path in ("/free", "/api/free"):
-            _last_director.cache_clear()
-            gc.collect()  # A director's caches refer back to it.
+            _last_director.cache_clear()  # ComfyUI's own thread then collects it.
 
     prompt_server.app.on_response_prepare.append(release)
 
