@@ -18,15 +18,22 @@ from playwright.sync_api import expect, sync_playwright
 from animegamer_core.cli.main import main
 from animegamer_core.media.pictures import enlarge
 from animegamer_core.media.video import read_video
+from animegamer_core.play.live.opening import LiveOpening
+from animegamer_core.play.live.scene import LiveScene
+from animegamer_core.play.live.sources import LiveSettings, open_frame_source
+from animegamer_core.play.local import LocalRuntime
 from animegamer_core.play.motion_generation import MotionGenerator, MotionRequest
 from animegamer_core.skeleton.openpose import Camera, draw_poses, keypoints
+from animegamer_core.story.story import Story
 from animegamer_core.weights.motion import BUILT_IN_MOTION_MODEL, MotionModel
 from animegamer_core.weights.sentence_encoder import SentenceEncoder
+from animegamer_core.weights.world import STARTER_FOLDER, World
 from tests.host import templates
 from tests.host.page import Page, launch
 from tests.host.panel import Panel
 from tests.host.server import PACK, Host
 from tests.hub import Hub
+from tests.lines import WAVE
 
 IMAGES = PACK / "docs/images"
 POSES = (
@@ -56,6 +63,11 @@ Mira gives Kiko the lantern on the mountain at night"""
 GAME = (
     "Mira finds a brass key on the beach",
     'Mira talks with Tomo in the town, gives him the key and says "Keep it safe."',
+)
+# An event, a key, and how many frames the key is held for.
+LIVE_MOVES = (
+    *(("", "", 9), ("", "right", 7), ("", "jump", 1), ("", "left", 14), ("rain", "right", 8)),
+    *(("", "up", 6), ("nightfall", "right", 7), ("", "left", 6), ("", "down", 6), ("", "", 4)),
 )
 CAST_SHOTS = """Size,Cast,Location,Time,Action
 WS,Mira,Palm beach,Day,Mira runs along the water.
@@ -208,6 +220,19 @@ def lora_picture(name: str, lines: str, scratch: Path) -> None:
     Image.fromarray(enlarge(np.concatenate(frames, axis=1), 2)).save(IMAGES / f"{name}.png")
 
 
+def live_picture(scratch: Path) -> None:
+    world, runtime = World.open(STARTER_FOLDER), LocalRuntime()
+    opening = LiveOpening.from_sentence(world, Story(scratch / "live"), WAVE, runtime)
+    scene = LiveScene(world, opening, open_frame_source(world, opening, LiveSettings(), 0, runtime))
+    first, *others = (
+        Image.fromarray(enlarge(scene.advance(key, "" if index else event)[0], 4))
+        for event, key, frame_count in LIVE_MOVES
+        for index in range(frame_count)
+    )
+    scene.close()
+    first.save(IMAGES / "live.gif", save_all=True, append_images=others, duration=125, loop=0)
+
+
 def reply_picture(comfy: Page) -> None:
     """Pictures a turn that was played with no language model."""
     comfy.reset()
@@ -270,6 +295,7 @@ if __name__ == "__main__":
             shared_page_picture(comfy, Path(scratch))
             reply_picture(comfy)
             board_picture(Path(scratch))
+            live_picture(Path(scratch))
             for name, lines in LORA_PICTURES.items():
                 lora_picture(name, lines, Path(scratch))
         finally:

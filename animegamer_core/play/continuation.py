@@ -45,7 +45,10 @@ def continue_clip(
     """Returns only new frames, so clips join with none repeated. Any frame size is accepted."""
     spec, new_frames_by_run = world.spec, list[Pixels]()
     if not spec.context_latent_count:
-        raise AnimeGamerError(f"The clips of {quoted(spec.name)} are too short to go on with.")
+        raise AnimeGamerError(
+            f"The clips of the world {quoted(spec.name)} are too short to go on with, so its shots "
+            "can't continue. Make this shot a cut, or use a world with longer clips."
+        )
     runs = steering.checked(world).split_into_runs(spec.new_frame_count)
     for run_index, (run_steering, keep_count) in enumerate(runs):
         # The frames are encoded again, since a clip's last latents can't serve as another's first.

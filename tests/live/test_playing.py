@@ -11,12 +11,13 @@ from safetensors.torch import load_file, save_file
 from animegamer_core.errors import AnimeGamerError
 from animegamer_core.media.video import read_video
 from animegamer_core.play.live.decoder_frames import DecoderFrames
-from animegamer_core.play.live.opening import LiveOpening
+from animegamer_core.play.live.opening import LiveOpening, with_remembered_outfit
 from animegamer_core.play.live.scene import LiveScene
 from animegamer_core.play.live.sources import LiveSettings, open_frame_source
 from animegamer_core.play.live.streamed_frames import StreamedFrames
 from animegamer_core.play.player import play_script
 from animegamer_core.play.settings import PlaySettings
+from animegamer_core.script.instruction import CastMember
 from animegamer_core.script.shot import Shot
 from animegamer_core.starter.costumes import CAST
 from animegamer_core.starter.tracker import detect_setting, locate_figure
@@ -95,6 +96,23 @@ def test_a_sentence_opens_a_shot_with_the_storys_cast_and_outfit(
     cut, continuation = saved_turns(scene)
     assert (cut.parent, cut.shot.continuation_cells) == (played.turn.id, {})
     assert continuation.shot.continuation_cells["event"] == "rain"
+
+
+@pytest.mark.parametrize(
+    ("casts", "outfit"),
+    [
+        (["Mira with red scarf", *["Mira"] * 6], "with red scarf"),
+        (["Mira with red scarf", "Kiko and Mira with no scarf", "Mira"], "with no scarf"),
+        (["Mira with red scarf", *["Kiko with blue scarf"] * 3], "with red scarf"),
+        (["Mira with red scarf", *["Kiko"] * 4], ""),
+    ],
+)
+def test_an_outfit_is_remembered_until_its_wearer_has_been_away(tmp_path, casts, outfit):
+    story = Story(tmp_path).record("a caption that is no instruction")
+    for cast in casts:
+        story = story.record(f"Character: {cast}; Motion: wave; Background: day town.")
+    assert with_remembered_outfit(CastMember("Mira"), story).outfit == outfit
+    assert with_remembered_outfit(CastMember("Mira", "hat"), story).outfit == "hat"
 
 
 def test_the_decoder_draws_only_what_the_live_model_cannot(starter, runtime, tmp_path):

@@ -1,7 +1,9 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -25,10 +27,12 @@ from animegamer_core.training.recipe import TrainingBudget
 from animegamer_core.training.steered_clips import SteeredClip, SteeredScene
 from animegamer_core.training.trainer import Checkpoint, run_phase
 from animegamer_core.weights.live import LiveModel, new_live_network
+from animegamer_core.weights.released.key_tables import CLIP_PREFIX, T5_PREFIX
 from animegamer_core.weights.spec import WorldSpec
 from animegamer_core.weights.world import World
 from tests.lines import WAVE
 from tests.steering.test_training import walking
+from tests.weights.layout import Layout, with_encoders
 
 SMALL = MsditSize(48, 1, 4, 16)
 
@@ -47,12 +51,6 @@ def trained(world, examples, folder, progress=lambda *_: None):
     job = LiveJob(world, "footage", SMALL, 14, 6, folder / "live.safetensors", folder)
     train_live(job, examples, make_accelerator("no"), progress, save_interval_seconds=0)
     return job
-
-
-def first_frames(world, model, runtime, folder):
-    opening = LiveOpening.from_sentence(world, Story(folder), WAVE, runtime)
-    source = open_frame_source(world, opening, LiveSettings(model), 0, runtime)
-    return [source.next_frames("left")[0] for _ in range(3)]
 
 
 @pytest.mark.slow
@@ -118,7 +116,7 @@ def test_context_gets_no_noise_and_no_loss_in_buckets_of_several_shapes(starter,
     phase.network.register_forward_hook(record)
     for seed in range(30):
         batch = batches.continuations(6, Random(seed))
-        phase.loss(batch).backward()
+        phase.errors(batch).mean().backward()
         inputs, estimates = seen[-1]
         assert torch.equal(inputs.noisy_latents[:, 0], batch.chunks[:, 0])
         assert (estimates.grad.flatten(2).any(2) == (inputs.noise_levels > 0)).all()
@@ -127,11 +125,21 @@ def test_context_gets_no_noise_and_no_loss_in_buckets_of_several_shapes(starter,
 
 
 @pytest.mark.slow
-def test_a_world_with_the_released_codec_trains_and_streams(tiny_world, runtime, tmp_path):
-    job = trained(tiny_world, played_examples(tiny_world, runtime), tmp_path)
-    model = LiveModel.open(job.out_path, tiny_world.spec)
-    chunks = first_frames(tiny_world, model, runtime, tmp_path / "story")
-    assert [chunk.shape for chunk in chunks] == [(4, *tiny_world.spec.frame_size, 3)] * 3
+def test_a_world_with_the_released_codec_trains_and_streams(
+    tiny_world, reference, runtime, tmp_path
+):
+    layout = Layout(reference, tmp_path)
+    t5, clip = layout.take(T5_PREFIX), layout.take(CLIP_PREFIX)
+    world = with_encoders(layout.write().run().world, t5, clip, tiny_world.spec, tmp_path)
+    job = trained(world, played_examples(world, runtime), tmp_path / "training")
+    settings = LiveSettings(LiveModel.open(job.out_path, world.spec))
+    opening = LiveOpening.from_sentence(world, Story(tmp_path / "story"), WAVE, runtime)
+    take = np.zeros((world.spec.context_frame_count, *world.spec.frame_size, 3), np.uint8)
+    for context_frames in (None, take):
+        opening = replace(opening, context_frames=context_frames)
+        source = open_frame_source(world, opening, settings, 0, runtime)
+        shapes = [source.next_frames("left")[0].shape for _ in range(3)]
+        assert shapes == [(4, *world.spec.frame_size, 3)] * 3
 
 
 @pytest.mark.slow
@@ -139,7 +147,7 @@ def test_a_step_and_a_chunk_run_at_the_width_and_resolution_for_a_gpu(tmp_path):
     spec, cpu = WorldSpec(name="wide"), torch.device("cpu")
     network = new_live_network(spec, live_size(spec, 1152, 1))
     chunks, text = torch.randn(5, *spec.chunk_shape), torch.randn(64, spec.shot.text_features)
-    example = LiveExample(chunks, text, text, ("up",), "rain", text[:16])
+    example = LiveExample(chunks, text, ("up",), "rain", text[:16])
     phase = StreamingPhase(network, BatchSampler(spec, 2, [example], cpu))
     checkpoint, accelerator = Checkpoint(tmp_path / "live.safetensors"), make_accelerator("no")
     run_phase(phase, TrainingBudget(1, 1, 1e-3), checkpoint, accelerator, 60, lambda *_: None, "")

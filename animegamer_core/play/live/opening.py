@@ -6,7 +6,9 @@ from ...director.memory import playable_parts, scene_context
 from ...errors import AnimeGamerError
 from ...media.pictures import Pixels
 from ...script.events import time_after_event
+from ...script.instruction import CastMember, is_instruction, parse_instruction
 from ...story.representation import ShotRepresentation, read_representation
+from ...story.stats import MAX_HISTORY_TURNS
 from ...story.story import Story
 from ...weights.world import World
 from ..continuation import last_take_frames
@@ -65,3 +67,15 @@ def instruction_after_event(world: World, instruction: str, event: str) -> str:
     if time and (parts := playable_parts(instruction, context)):
         return str(replace(parts, time=time).instruction())
     return instruction
+
+
+def with_remembered_outfit(member: CastMember, story: Story) -> CastMember:
+    """Finds an outfit as the predictor remembers it: until its wearer has been away too long."""
+    turns_away = 0
+    for turn in story.store.lineage(story.head):
+        if member.outfit or turns_away >= MAX_HISTORY_TURNS:
+            break
+        cast = parse_instruction(turn.instruction).cast if is_instruction(turn.instruction) else ()
+        earlier = next((each for each in cast if each.name == member.name), None)
+        member, turns_away = (earlier, 0) if earlier else (member, turns_away + 1)
+    return member

@@ -8,16 +8,15 @@ from torch import Tensor
 from ...errors import AnimeGamerError
 from ...media.pictures import Pixels
 from ...models.live_net import ChunkControls
-from ...script.instruction import CastMember, is_instruction, parse_instruction
+from ...script.instruction import is_instruction
 from ...script.keys import Keys, held_key_presses
-from ...story.stats import MAX_HISTORY_TURNS
 from ...weights.live import LiveModel
 from ...weights.parts import CODEC
 from ...weights.world import World
 from ..runtime import Runtime
 from ..signals import encode_event, encode_key_presses, encode_text
 from .chunks import DECODED_CHUNK_COUNT, caption, decode_last_chunk, encode_chunks
-from .opening import LiveOpening
+from .opening import LiveOpening, with_remembered_outfit
 from .stream import OPENING_LEVELS, ChunkStream
 
 
@@ -34,7 +33,7 @@ class StreamedFrames:
     ) -> None:
         self.metadata = model.metadata
         self._world, self._strength, self._runtime = world, strength, runtime
-        self._outfits = _recent_outfits(opening)
+        self._story = opening.story
         self._generator = torch.Generator().manual_seed(seed)
         self._device = runtime.ready(world, CODEC).device
         network = model.load_network().to(self._device)
@@ -99,18 +98,10 @@ class StreamedFrames:
         if not is_instruction(text):
             return text
         instruction = self._world.resolve(text)
-        cast = (CastMember(name, self._outfits.get(name, "")) for name in instruction.names)
+        cast = (with_remembered_outfit(member, self._story) for member in instruction.cast)
         character = " and ".join(map(str, cast)) or instruction.character
         return caption(self._world.spec, replace(instruction, character=character))
 
     def _noise(self) -> Tensor:
         shape = 1, 1, *self._world.spec.chunk_shape
         return torch.randn(shape, generator=self._generator).to(self._device)
-
-
-def _recent_outfits(opening: LiveOpening) -> dict[str, str]:
-    """Returns who wears what. Only the predictor remembers an outfit that a shot leaves unsaid."""
-    turns = opening.story.turns(last=MAX_HISTORY_TURNS)
-    texts = [*(turn.instruction for turn in turns), opening.instruction]
-    casts = (parse_instruction(text).cast for text in texts if is_instruction(text))
-    return {member.name: member.outfit for cast in casts for member in cast if member.outfit}

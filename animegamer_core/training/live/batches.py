@@ -37,6 +37,11 @@ class ClipBatch:
     corner: tuple[int, int] = (0, 0)  # the row and column of the first patch
     is_whole: bool = True  # False if the frames are cropped
 
+    @property
+    def context(self) -> Tensor:
+        """A new tensor of the chunk before each of `chunks`."""
+        return torch.cat([self.preceding_chunk, self.chunks[:, :-1]], dim=1)
+
 
 class BatchSampler:
     def __init__(
@@ -89,7 +94,7 @@ class BatchSampler:
         strength = float(bool(example.key_presses or example.event))
         return (
             example.chunks[first_new - 2 : first_new + length],
-            random.choice([example.text_features, example.plain_text_features]),
+            example.text_features,
             F.pad(key_presses[offset:][:length], (0, 0, 1, 0)),
             example.event_features,
             torch.tensor([0.0] + [strength] * length),

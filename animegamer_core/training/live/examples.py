@@ -18,8 +18,6 @@ from ..steered_clips import SteeredScene
 class LiveExample:
     chunks: Tensor  # the context, and then the chunks that the controls lead to
     text_features: Tensor
-    # Of the caption without outfits, which a story's later shots often leave unsaid.
-    plain_text_features: Tensor
     key_presses: Keys
     event: str
     event_features: Tensor
@@ -33,12 +31,12 @@ def encode_examples(
     examples = []
     for scene in scenes:
         instruction = scene.labels.instruction
-        plain_instruction = replace(instruction, character=" and ".join(instruction.names))
+        if scene.labels.memory:  # A caption has to name the outfits that earlier turns set.
+            instruction = replace(instruction, character=" and ".join(map(str, scene.labels.cast)))
         examples += [
             LiveExample(
                 encode_chunks(world, clip.frames, runtime).half(),
                 text_features(caption(world.spec, instruction)),
-                text_features(caption(world.spec, plain_instruction)),
                 clip.key_presses,
                 clip.event,
                 event_features(clip.event),

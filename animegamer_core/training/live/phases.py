@@ -1,4 +1,4 @@
-"""A live model's three phases. Each minimises the loss of rectified flow."""
+"""A live model's three phases. Each trains by rectified flow, on estimates of the clean chunks."""
 
 from dataclasses import replace
 from random import Random
@@ -8,16 +8,17 @@ from torch import Tensor
 
 from ...models.live_net import LiveNet
 from ...models.msdit import MsditInput
-from ...play.live.stream import ChunkStream
 from ..objective import Objective
 from .batches import BatchSampler, ClipBatch
+from .own_outputs import faded_context, rollout
 
-_OPENING_SHARE = 0.25  # of a step's chunks
+_OPENING_SHARE = 0.25  # chunks drawn from text alone, for each one that continues a clip
 _MIN_NOISE_LEVEL = 0.3
 _MAX_PREVIOUS_NOISE_SCALE = 0.3
 _PURE_NOISE_SHARE = 0.6
 _ROLLOUT_SHARE = 0.4  # of the steps
-_MAX_STRAY_QUANTILE = 0.85
+_SMALL_ERROR = 1e-3
+_STREAMING_OPENING_WEIGHT = 0.4
 
 
 class LivePhase(Objective):
@@ -25,34 +26,29 @@ class LivePhase(Objective):
         super().__init__()
         self.network, self.batches = network, batches
 
-    def loss(self, batch: ClipBatch, context_chunks: Tensor | None = None) -> Tensor:
-        """Noises each new chunk to a level of its own, and scores the estimates of them.
+    def errors(self, batch: ClipBatch, context: Tensor | None = None) -> Tensor:
+        """Noises each new chunk to a level of its own, and returns each estimate's squared error.
 
-        Each is drawn after the one before it in `context_chunks`, which is the footage by default.
+        `context` stands in for `batch.context`, as what the chunks are drawn after.
         """
-        chunks = batch.chunks
-        context_chunks = chunks if context_chunks is None else context_chunks
+        chunks, count = batch.chunks, batch.context_count
+        context = batch.context if context is None else context
         levels = 1 - (1 - _MIN_NOISE_LEVEL) * torch.rand(chunks.shape[:2]).to(chunks) ** 1.5
         if batch.controls:  # Controls settle a chunk, so play's first step can draw it whole.
             is_pure_noise = torch.rand_like(levels) < _PURE_NOISE_SHARE * batch.controls.strengths
             levels = levels.masked_fill(is_pure_noise, 1)
-        levels[:, : batch.context_count] = 0
-        previous = torch.cat([batch.preceding_chunk, context_chunks[:, :-1]], dim=1)
+        noisy_chunks = chunks.lerp(torch.randn_like(chunks), levels[..., None, None, None])
+        noisy_chunks[:, :count], levels[:, :count] = context[:, 1 : count + 1], 0
         noise_scales = _MAX_PREVIOUS_NOISE_SCALE * torch.rand_like(levels) ** 2
         noise_scales[:, 0] = 0
-        inputs = MsditInput(
-            chunks.lerp(torch.randn_like(chunks), levels[..., None, None, None]),
-            levels,
-            previous + noise_scales[..., None, None, None] * torch.randn_like(previous),
-            batch.text_features,
-            batch.corner,
-        )
+        previous = context + noise_scales[..., None, None, None] * torch.randn_like(context)
+        inputs = MsditInput(noisy_chunks, levels, previous, batch.text_features, batch.corner)
         estimates: Tensor = self.network(inputs, batch.controls)[0]
-        return (estimates - chunks)[:, batch.context_count :].square().mean()
+        return (estimates - chunks)[:, count:].square().flatten(2).mean(2)
 
-    def opening_loss(self, chunk_count: int, random: Random) -> Tensor:
-        batch = self.batches.openings(max(round(_OPENING_SHARE * chunk_count), 1), random)
-        return _OPENING_SHARE * self.loss(batch)
+    def opening_errors(self, batch_size: int, random: Random) -> Tensor:
+        chunk_count = max(round(_OPENING_SHARE * batch_size), 1)
+        return self.errors(self.batches.openings(chunk_count, random))
 
 
 class BasePhase(LivePhase):
@@ -63,7 +59,10 @@ class BasePhase(LivePhase):
 
     def forward(self, batch_size: int, random: Random) -> dict[str, Tensor]:
         batch = replace(self.batches.continuations(batch_size, random), controls=None)
-        return {"continue": self.loss(batch), "open": self.opening_loss(batch_size, random)}
+        return {
+            "continue": self.errors(batch).mean(),
+            "open": _OPENING_SHARE * self.opening_errors(batch_size, random).mean(),
+        }
 
 
 class InstructPhase(LivePhase):
@@ -73,7 +72,7 @@ class InstructPhase(LivePhase):
         self.network.requires_grad_(False).instruct_net.requires_grad_(True)
 
     def forward(self, batch_size: int, random: Random) -> dict[str, Tensor]:
-        return {"continue": self.loss(self.batches.continuations(batch_size, random))}
+        return {"continue": self.errors(self.batches.continuations(batch_size, random)).mean()}
 
 
 class StreamingPhase(LivePhase):
@@ -85,24 +84,14 @@ class StreamingPhase(LivePhase):
     def forward(self, batch_size: int, random: Random) -> dict[str, Tensor]:
         batch = self.batches.continuations(batch_size, random)
         rolls_out = random.random() < _ROLLOUT_SHARE and batch.is_whole
+        context = (rollout if rolls_out else faded_context)(self.network, batch)
+        opening_errors = self.opening_errors(batch_size, random)
         return {
-            "continue": self.loss(batch, self._rollout(batch) if rolls_out else None),
-            "open": self.opening_loss(batch_size, random),
+            "continue": _distance(self.errors(batch, context)),
+            "open": _STREAMING_OPENING_WEIGHT * _distance(opening_errors),
         }
 
-    def _rollout(self, batch: ClipBatch) -> Tensor:
-        """Returns the clips as play would draw them, all but the last chunk, which none follows."""
-        context = torch.cat([batch.preceding_chunk, batch.chunks[:, :1]], dim=1)
-        stream = ChunkStream.after(self.network, batch.text_features, context)
-        drawn_chunks = batch.chunks.clone()
-        for index in range(1, drawn_chunks.shape[1] - 1):
-            true_chunk = batch.chunks[:, index : index + 1]
-            controls = batch.controls and batch.controls.of_chunks(index, index + 1)
-            stream = stream.advance(torch.randn_like(true_chunk), controls)
-            # The chunks that stray furthest chose another future than the footage, which would
-            # then be a wrong answer to them. They go on from the footage instead.
-            errors = (stream.last_chunk - true_chunk).square().mean((1, 2, 3, 4), keepdim=True)
-            has_strayed = errors > errors.quantile(_MAX_STRAY_QUANTILE)
-            stream = replace(stream, last_chunk=true_chunk.where(has_strayed, stream.last_chunk))
-            drawn_chunks[:, index : index + 1] = stream.last_chunk
-        return drawn_chunks
+
+def _distance(squared_errors: Tensor) -> Tensor:
+    """Unlike the squared error, this favours one future over a blend, and keeps small details."""
+    return (squared_errors + _SMALL_ERROR).sqrt().mean()
