@@ -134,12 +134,13 @@ def _save(
     pictures: Sequence[Image.Image],
     caption: str,
 ) -> None:
-    """Saves a banner, the pictures side by side, and one line under them."""
+    """Saves the pictures, a caption and a banner, which is last since ComfyUI covers the top."""
     thumbnail = Image.new("RGB", (SIDE, SIDE), BACKGROUND)
     draw = ImageDraw.Draw(thumbnail)
-    draw.rectangle((0, 0, SIDE, BANNER_HEIGHT), colour)
-    draw.text((MARGIN, 12), heading, TEXT_COLOUR, font_size=46)
-    draw.text((MARGIN, 68), subheading, TEXT_COLOUR, font_size=28)
+    banner_top = SIDE - BANNER_HEIGHT
+    draw.rectangle((0, banner_top, SIDE, SIDE), colour)
+    draw.text((MARGIN, banner_top + 10), heading, TEXT_COLOUR, font_size=46)
+    draw.text((MARGIN, banner_top + 66), subheading, TEXT_COLOUR, font_size=28)
     widths = [PICTURE_HEIGHT * picture.width // picture.height for picture in pictures]
     row = Image.new("RGBA", (sum(widths), PICTURE_HEIGHT))
     for index, (picture, width) in enumerate(zip(pictures, widths, strict=True)):
@@ -147,8 +148,8 @@ def _save(
         row.paste(scaled, (sum(widths[:index]), 0))
     resize = ImageOps.fit if len(pictures) == 1 else ImageOps.pad
     row = resize(row, (SIDE, PICTURE_HEIGHT))
-    thumbnail.paste(row, (0, BANNER_HEIGHT), row)
-    middle = (SIDE + BANNER_HEIGHT + PICTURE_HEIGHT) // 2
+    thumbnail.paste(row, (0, 0), row)
+    middle = (PICTURE_HEIGHT + banner_top) // 2
     line = textwrap.shorten(caption, 45, placeholder=" ...")
     draw.text((MARGIN, middle), line, TEXT_COLOUR, font_size=26, anchor="lm")
     thumbnail.save(WORKFLOWS / f"{name}.jpg", quality=90, subsampling=0)

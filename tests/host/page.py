@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 import uuid
 from pathlib import Path
@@ -102,6 +103,10 @@ class Page:
         self.page.get_by_text("ComfyUI-AnimeGamer", exact=True).first.click()
         self.page.get_by_test_id(f"template-workflow-{name}").click()
         expect(self.page.get_by_test_id(f"template-workflow-{name}")).to_be_hidden()
+        # ComfyUI first offers to download the models that a template names and it lacks.
+        offer = self.page.get_by_test_id("template-workflow-detail")
+        if offer.is_visible():
+            offer.get_by_role("button", name=re.compile("^(Just open|Open)$")).click()
         self.page.wait_for_function("name => document.title.includes(name)", arg=name)
 
     def load_template(self, name):

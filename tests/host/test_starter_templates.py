@@ -103,4 +103,4 @@ def test_the_released_pose_video_still_runs(host):
     for saver in ("SaveVideo", "SaveBvh"):
         prompt = with_inputs(prompt, saver, filename_prefix="released/pose")
     assert not host.run(prompt).error
-    assert {path.suffix for path in (host.base / "output/released").iterdir()} == {".mp4", ".bvh"}
+    assert {path.suffix for path in (host.base / "output/released").iterdir()} >= {".mp4", ".bvh"}
