@@ -122,7 +122,9 @@ def read_json(path: Path, fix: str) -> dict[str, Any]:
     except (OSError, ValueError, RecursionError) as error:
         raise AnimeGamerError(f"Can't read {path}: {first_line(error)}. {fix}") from error
     if not isinstance(data, dict):
-        raise AnimeGamerError(f"{path} should hold a JSON object. {fix}")
+        raise AnimeGamerError(
+            f"{path} should hold a JSON object, so it is damaged or is the wrong file. {fix}"
+        )
     return data
 
 

@@ -30,16 +30,16 @@ class LoadBvh(io.ComfyNode):
                     "file",
                     folders.input_names(".bvh"),
                     # web/bvh_upload.js adds the button. ComfyUI's own takes only media files.
-                    tooltip="A BVH file in ComfyUI's input folder. Upload one with the button, "
-                    "or drop it on this node.",
+                    tooltip="A motion capture file (.bvh) in ComfyUI's input folder. Upload one "
+                    "with the button, or drop it on this node.",
                 ),
                 io.Combo.Input(
                     "up_axis",
                     ["auto", "Y", "Z"],
                     optional=True,
-                    tooltip="The axis that points up in the BVH file. 'auto' works it out. Choose "
-                    "Y or Z if a standing figure is drawn lying down, or a lying figure is drawn "
-                    "standing.",
+                    tooltip="The axis that points up in the motion capture file. 'auto' works it "
+                    "out. Choose Y or Z if a standing figure is drawn lying down, or a lying "
+                    "figure is drawn standing.",
                 ),
             ],
             outputs=[
@@ -84,13 +84,15 @@ class SaveBvh(io.ComfyNode):
             is_output_node=True,
             inputs=[
                 MOTION.Input(
-                    "motion", tooltip="The motion to save, from Generate Motion or Load BVH."
+                    "motion",
+                    tooltip="The body motion to save as a motion capture file (.bvh), from "
+                    "Generate Motion or Load BVH.",
                 ),
                 io.String.Input(
                     "filename_prefix",
                     default="motion/take",
                     tooltip="The start of the file's name, inside the output folder. It takes the "
-                    "tokens that Save Image takes, such as %date:yyyy-MM-dd%.",
+                    "same placeholders as Save Image, such as %date:yyyy-MM-dd%.",
                 ),
             ],
             outputs=[

@@ -31,7 +31,8 @@ def _turn_inputs() -> list[io.Input]:
             "text",
             force_input=True,
             tooltip="The words to make the prompt from. Connect Loop Open's instruction to use the "
-            "shot's own prompt. Any other text, such as a director's prose, is kept whole.",
+            "shot's own prompt. Any other text, such as Direct Turn's 'prose' output, goes into "
+            "the prompt unchanged.",
         ),
         family_input(
             "The kind of model that is connected, such as SDXL. It decides how the prompt is "

@@ -21,7 +21,8 @@ class LoadCharacterCard(io.ComfyNode):
                     "file",
                     [*folders.input_names(".png"), *folders.input_names(".json")],
                     upload=io.UploadType.image,
-                    tooltip="A character card in ComfyUI's input folder, as PNG or JSON.",
+                    tooltip="A character card in ComfyUI's input folder, as PNG or JSON. Chat apps "
+                    "such as SillyTavern save a character in such a file.",
                 ),
                 CAST.Input(
                     "cast",

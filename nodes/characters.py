@@ -29,8 +29,8 @@ class LoadCharacter(io.ComfyNode):
             inputs=[
                 WORLD.Input(
                     "world",
-                    tooltip="The world to add the character to, from Load World or another Load "
-                    "Character.",
+                    tooltip="The world (the set of AnimeGamer models) to add the character to, "
+                    "from Load World or another Load Character.",
                 ),
                 io.Combo.Input(
                     "file",
@@ -60,8 +60,8 @@ class LoadCharacter(io.ComfyNode):
                     list(APPLIES_CHOICES),
                     tooltip="Which shots get the LoRA. 'when named' means those that name the "
                     "character. 'always' means every shot, for a style. 'as a place' means those "
-                    "that are set in the place of this name, which a file from Train Place does "
-                    "without being told.",
+                    "that are set in the location that the LoRA draws. A file from Train Place is "
+                    "treated as a place by itself.",
                 ),
             ],
             outputs=[

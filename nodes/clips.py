@@ -31,7 +31,8 @@ class EncodeShot(io.ComfyNode):
                 io.Video.Input(
                     "video",
                     optional=True,
-                    tooltip="A clip whose first frame is used in place of an image.",
+                    tooltip="A clip whose first frame shows the characters and the place. Connect "
+                    "this or an image, but not both.",
                 ),
                 io.String.Input(
                     "action",
@@ -89,16 +90,18 @@ class MotionConditioning(io.ComfyNode):
                     min=0,
                     max=5,
                     optional=True,
-                    tooltip="A motion level from 1 to 5 that replaces the one connected to "
-                    "motion_level. Leave it at 0 to keep the connected one.",
+                    tooltip="How much the clip moves, from 1 (nearly still) to 5 (wild). This "
+                    "level replaces the one connected to motion_level. Leave it at 0 to keep the "
+                    "connected one.",
                 ),
                 io.Combo.Input(
                     "flow_table",
                     list(FLOW_TABLES),
                     optional=True,
                     advanced=True,
-                    tooltip="How much movement levels 2 to 4 give in Tencent's worlds. 'standard' "
-                    "follows Tencent's inference script, and 'demo app' follows their demo.",
+                    tooltip="How much a clip moves at motion levels 2 to 4, in the worlds 'qiqi' "
+                    "and 'sosuke'. Leave it at 'standard' unless you want to match Tencent's own "
+                    "demo, which is 'demo app'.",
                 ),
             ],
             outputs=[

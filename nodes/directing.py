@@ -27,7 +27,7 @@ def command_input() -> io.Input:
         "command",
         placeholder="she dashes off to the seaside",
         tooltip=f"What happens in this turn, in your own words. Write '{AUTOPLAY}' to let the "
-        "director choose.",
+        "director, a language model, choose.",
     )
 
 
@@ -42,8 +42,8 @@ def context_inputs() -> list[io.Input]:
         CAST.Input(
             "cast",
             optional=True,
-            tooltip="The sheets that tell the director who the characters are. Connect the last "
-            "sheet node.",
+            tooltip="The character sheets that tell the director, a language model, who is in the "
+            "story. Connect the last sheet node.",
         ),
     ]
 
@@ -187,16 +187,18 @@ class DirectTurn(io.ComfyNode):
                 DIRECTOR.Input(
                     "director",
                     optional=True,
-                    tooltip="The language model that reads the command, from Load Director. "
-                    "Without one, the command is read by matching its words, and no stat changes.",
+                    tooltip="The language model that turns what you type into a shot, from Load "
+                    "Director. Without one, your words are only matched to known actions, and "
+                    "stats such as stamina don't change.",
                 ),
                 *context_inputs(),
                 io.Boolean.Input(
                     "detailed_prose",
                     default=True,
                     optional=True,
-                    tooltip="Whether the language model adds light and scenery to the prose "
-                    "output. Turn it off to save time if nothing is connected to that output.",
+                    tooltip="Whether the language model adds light and scenery to the 'prose' "
+                    "output, which describes the shot for a video model. Turn it off to save time "
+                    "if nothing is connected to that output.",
                 ),
             ],
             outputs=direction_outputs(),

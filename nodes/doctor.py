@@ -25,8 +25,8 @@ class Doctor(io.ComfyNode):
                 WORLD.Input(
                     "world",
                     optional=True,
-                    tooltip="The world to check, from Load World. Leave it unconnected to check "
-                    "the built-in starter world.",
+                    tooltip="The world (the set of AnimeGamer models) to check for problems, from "
+                    "Load World. Leave it unconnected to check the built-in starter world.",
                 )
             ],
             is_output_node=True,

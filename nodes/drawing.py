@@ -23,11 +23,21 @@ from .sockets import MAX_SEED, STEERING_CATEGORY, STORY, WORLDS_CATEGORY, world_
 def _drawing_inputs() -> list[io.Input]:
     return [
         world_input(),
-        io.Conditioning.Input("positive", tooltip="The shot to draw, from Motion Conditioning."),
         io.Conditioning.Input(
-            "negative", tooltip="A blank shot for guidance to avoid, from Motion Conditioning."
+            "positive",
+            tooltip="The shot to draw, which works like a positive prompt. Connect Motion "
+            "Conditioning's 'positive' output.",
         ),
-        io.Latent.Input("latent", tooltip="The empty clip to draw into, from Motion Conditioning."),
+        io.Conditioning.Input(
+            "negative",
+            tooltip="A blank shot that the clip is pushed away from, which works like a "
+            "negative prompt. Connect Motion Conditioning's 'negative' output.",
+        ),
+        io.Latent.Input(
+            "latent",
+            tooltip="The empty clip to draw into, which works like an empty latent image. Connect "
+            "Motion Conditioning's 'latent' output.",
+        ),
         io.Int.Input(
             "seed",
             min=0,
@@ -129,7 +139,9 @@ class ContinueShot(io.ComfyNode):
                     "the story has no turn yet.",
                 ),
                 io.Image.Input(
-                    "image", optional=True, tooltip="Frames to continue, in place of a video."
+                    "image",
+                    optional=True,
+                    tooltip="The clip to continue, given as a batch of images in place of a video.",
                 ),
             ],
             outputs=[

@@ -233,8 +233,8 @@ class TurnFrames(ReadsPicks, io.ComfyNode):
                 io.Image.Input(
                     "otherwise",
                     optional=True,
-                    tooltip="A picture to give instead if that turn has no clip, as happens before "
-                    "a loop's first turn.",
+                    tooltip="A picture to output instead if the chosen turn of the story has no "
+                    "clip, as happens before a loop's first turn.",
                 ),
             ],
             outputs=[

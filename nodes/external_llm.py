@@ -81,8 +81,9 @@ class DirectorReply(io.ComfyNode):
                     "command",
                     force_input=True,
                     optional=True,
-                    tooltip="The same command that Director Prompt was given. In a loop you can "
-                    "leave it unconnected, and the shot's own words are used.",
+                    tooltip="What happens in this turn, in the same words that Director Prompt was "
+                    "given. In a loop you can leave it unconnected, and the shot's own words are "
+                    "used.",
                 ),
             ],
             outputs=direction_outputs(),

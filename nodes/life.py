@@ -25,10 +25,14 @@ class Autoplay(io.ComfyNode):
                     default=5,
                     min=1,
                     max=MAX_AUTOPLAY_TURNS,
-                    tooltip="How many turns to add in which the director chooses what happens.",
+                    tooltip="How many shots to add to the script. In each, the director, a "
+                    "language model, chooses what happens.",
                 ),
                 SCRIPT.Input(
-                    "script", optional=True, tooltip="A script to play before the automatic turns."
+                    "script",
+                    optional=True,
+                    tooltip="Your own shots, from a Script node. They are played before the "
+                    "shots that this node adds.",
                 ),
             ],
             outputs=[

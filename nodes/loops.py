@@ -69,8 +69,8 @@ class LoopOpen(io.ComfyNode):
                 SCENARIO.Input(
                     "scenario",
                     optional=True,
-                    tooltip="A scenario, from the Scenario node. Its first shot is played before "
-                    "the script, and the loop stops at an ending.",
+                    tooltip="A game with an opening, goals and endings, from the Scenario node. "
+                    "Its first shot is played before the script, and the loop stops at an ending.",
                 ),
             ],
             outputs=[
@@ -182,9 +182,16 @@ class LoopClose(io.ComfyNode):
             is_output_node=True,
             enable_expand=True,
             inputs=[
-                LOOP.Input("loop", tooltip="The loop to close, from Loop Open."),
+                LOOP.Input(
+                    "loop",
+                    tooltip="The link that joins the two ends of the loop, whose nodes run once "
+                    "for each shot. Connect Loop Open's 'loop' output.",
+                ),
                 STORY.Input(
-                    "story", lazy=True, tooltip="The story with the new turn, from Record Turn."
+                    "story",
+                    lazy=True,
+                    tooltip="The story with the shot that was just drawn. Connect Record "
+                    "Turn's 'story' output.",
                 ),
             ],
             outputs=[

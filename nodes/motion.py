@@ -107,13 +107,14 @@ class GenerateMotion(io.ComfyNode):
                 MOTION.Input(
                     "start",
                     optional=True,
-                    tooltip="A motion to follow on from. The new motion begins in its last pose.",
+                    tooltip="A body motion to follow on from, from Load BVH or another Generate "
+                    "Motion. The new motion begins in its last pose.",
                 ),
                 MOTION.Input(
                     "reference",
                     optional=True,
-                    tooltip="A rough motion to clean up, or to restyle with an emotion. The new "
-                    "motion takes its length.",
+                    tooltip="A rough motion to clean up, or to restyle with an emotion. Connect "
+                    "Load BVH or another Generate Motion. The new motion is as long as this one.",
                 ),
             ],
             outputs=[
@@ -167,7 +168,7 @@ class RenderPose(io.ComfyNode):
                 min=32,
                 max=4096,
                 step=16,
-                tooltip=f"The {name} of the frames, in pixels.",
+                tooltip=f"The {name} of the pose frames, in pixels.",
             )
 
         return io.Schema(
@@ -178,7 +179,9 @@ class RenderPose(io.ComfyNode):
             "video model.",
             inputs=[
                 MOTION.Input(
-                    "motion", tooltip="The motion to draw, from Generate Motion or Load BVH."
+                    "motion",
+                    tooltip="The body motion to draw as a stick figure, from Generate Motion "
+                    "or Load BVH.",
                 ),
                 size_input("width"),
                 size_input("height"),

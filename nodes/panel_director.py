@@ -65,8 +65,9 @@ class PanelDirector(ReadsPicks, io.ComfyNode):
                 DIRECTOR.Input(
                     "director",
                     optional=True,
-                    tooltip="The language model that reads the command, from Load Director. "
-                    "Without one, the command is read by matching its words, and no stat changes.",
+                    tooltip="The language model that turns what you type into a shot, from Load "
+                    "Director. Without one, your words are only matched to known actions, and "
+                    "stats such as stamina don't change.",
                 ),
                 *context_inputs(),
             ],

@@ -25,8 +25,8 @@ class ReadScenario(io.ComfyNode):
                     "bundled",
                     list(bundled_scenarios()),
                     socketless=True,
-                    tooltip="A scenario that comes with the pack. It is played if 'text' and "
-                    "'file' are both empty.",
+                    tooltip="A ready-made scenario, which is a game with an opening, goals and "
+                    "endings. It is played if 'text' and 'file' are both empty.",
                 ),
                 multiline_input(
                     "text",

@@ -80,7 +80,8 @@ class LineField(io.ComfyNode):
                     "default",
                     default="",
                     optional=True,
-                    tooltip="The text to give when the shot has nothing in that column.",
+                    tooltip="The text to output when the shot has nothing in the chosen column of "
+                    "the shot list.",
                 ),
             ],
             outputs=[

@@ -19,8 +19,10 @@ def require_bundled_control(hosted_world: HostedWorld) -> ControlModel:
     if not (control := bundled_control(hosted_world.world)):
         raise AnimeGamerError(
             f"The world {quoted(hosted_world.world.spec.name)} has no control model, which "
-            "steering needs. Make one with the command 'animegamer train control', put it in "
-            f"models/{folders.PACK_SUBFOLDER}/{_CONTROLS_SUBFOLDER}, and choose it in Load Control."
+            "steering needs. Make one with the terminal command 'animegamer train control' (see "
+            "docs/training.md in the pack's folder), put it in "
+            f"models/{folders.PACK_SUBFOLDER}/{_CONTROLS_SUBFOLDER}, and choose it in Load "
+            "Control."
         )
     return control
 
@@ -39,8 +41,9 @@ class LoadControl(io.ComfyNode):
                 io.Combo.Input(
                     "file",
                     [folders.BUNDLED_CONTROL_CHOICE, *folders.model_files(_CONTROLS_SUBFOLDER)],
-                    tooltip="The control model to load. The starter world comes with its own. Put "
-                    "any others in models/animegamer/controls.",
+                    tooltip="The control model, which lets keyboard keys, events or a guide video "
+                    "steer a clip. The starter world comes with its own. Put any others in "
+                    "models/animegamer/controls.",
                 ),
             ],
             outputs=[CONTROL.Output("control", "control", "The control model, for Apply Control.")],
@@ -79,15 +82,17 @@ class KeyTrack(io.ComfyNode):
                 io.String.Input(
                     "keys",
                     default="right x6, jump",
-                    tooltip="The keys to hold, in order, with how many frames each lasts, as in "
-                    f"'right x6, jump'. The keys are {listed(KEYS)}.",
+                    tooltip="The keyboard keys to hold to move the character, in order, with how "
+                    f"many frames each lasts, as in 'right x6, jump'. The keys are {listed(KEYS)}.",
                 )
             ],
             outputs=[
                 io.String.Output(
-                    "keys", "keys", "The key that is held in each frame, for Apply Control."
+                    "keys",
+                    "keys",
+                    "The keyboard key that is held in each frame, for Apply Control.",
                 ),
-                io.Int.Output("frames", "frames", "How many frames the keys last in all."),
+                io.Int.Output("frames", "frames", "How many frames the key presses last in all."),
             ],
         )
 
@@ -108,9 +113,15 @@ class ApplyControl(io.ComfyNode):
             "rain, or a guide video.",
             inputs=[
                 io.Conditioning.Input(
-                    "positive", tooltip="The shot to steer, from Motion Conditioning."
+                    "positive",
+                    tooltip="The shot to steer with keyboard keys, an event or a guide video. "
+                    "Connect Motion Conditioning's 'positive' output.",
                 ),
-                CONTROL.Input("control", tooltip="The control model, from Load Control."),
+                CONTROL.Input(
+                    "control",
+                    tooltip="The model that lets keyboard keys, events or a guide video steer the "
+                    "clip. Connect Load Control.",
+                ),
                 io.String.Input(
                     "event",
                     default="",
@@ -124,8 +135,8 @@ class ApplyControl(io.ComfyNode):
                     min=0,
                     max=2,
                     step=0.05,
-                    tooltip="How strongly the clip follows the keys, the event and the guide. 1 is "
-                    "normal, and 0 turns steering off.",
+                    tooltip="How strongly the clip follows the keyboard keys, the event and the "
+                    "guide video. 1 is normal, and 0 turns steering off.",
                 ),
                 io.Combo.Input(
                     "guide_by",
@@ -138,7 +149,8 @@ class ApplyControl(io.ComfyNode):
                     "keys",
                     optional=True,
                     force_input=True,
-                    tooltip="The keys that move the character, from Key Track.",
+                    tooltip="The keyboard keys that move the character, as in a game. Connect a "
+                    "Key Track node.",
                 ),
                 io.Video.Input(
                     "guide_video",

@@ -150,13 +150,14 @@ class RecordTurn(io.ComfyNode):
                 CHANGES.Input(
                     "changes",
                     optional=True,
-                    tooltip="How this turn changes the characters' stats, from Predict Turn or "
-                    "Direct Turn.",
+                    tooltip="How this turn changes the characters' stats, such as stamina, from "
+                    "Predict Turn or Direct Turn.",
                 ),
                 STATS.Input(
                     "stats",
                     optional=True,
-                    tooltip="Every character's stats after this turn, from Update Stats.",
+                    tooltip="Every character's stats, such as stamina, after this turn, from "
+                    "Update Stats.",
                 ),
                 DIRECTION.Input(
                     "direction",

@@ -73,8 +73,8 @@ class MakeDataset(io.ComfyNode):
                 io.Combo.Input(
                     "fit",
                     list(get_args(FitMode)),
-                    tooltip="How footage is fitted to the world's frames: 'crop' fills the frame, "
-                    "and 'pad' keeps the whole picture.",
+                    tooltip="How footage is fitted to the frame size that the model draws: 'crop' "
+                    "fills the frame, and 'pad' keeps the whole picture.",
                 ),
             ],
             outputs=[
@@ -151,7 +151,8 @@ class TrainCharacter(io.ComfyNode):
             inputs=[
                 world_input(),
                 DATASET.Input(
-                    "dataset", tooltip=f"The clips to train on, from {cls.dataset_node}."
+                    "dataset",
+                    tooltip=f"The labelled clips to train the LoRA on, from {cls.dataset_node}.",
                 ),
                 _name_input(cls.subject),
                 io.Int.Input(
@@ -180,9 +181,9 @@ class TrainCharacter(io.ComfyNode):
                     "decoder_only",
                     default=False,
                     optional=True,
-                    tooltip=f"Whether to train only how the {cls.subject} looks, and leave the "
-                    "predictor as it is. Turn it on for Tencent's worlds on a GPU with less than "
-                    "24 GB.",
+                    tooltip=f"Whether to train only how the {cls.subject} looks, and not the model "
+                    "that works out what happens in a shot. Turn it on for Tencent's worlds on a "
+                    "GPU with less than 24 GB.",
                 ),
             ],
             outputs=[

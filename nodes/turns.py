@@ -38,17 +38,17 @@ class PredictTurn(io.ComfyNode):
                     default=MAX_HISTORY_TURNS,
                     min=0,
                     max=MAX_HISTORY_TURNS,
-                    tooltip="How many earlier turns are remembered when the shot is predicted. "
-                    "With 0, each shot is predicted from its own words alone.",
+                    tooltip="How many earlier shots of the story the model remembers when it works "
+                    "out this one. With 0, each shot is predicted from its own words alone.",
                 ),
                 io.Combo.Input(
                     "reading",
                     list(get_args(RepresentationReading)),
                     optional=True,
                     advanced=True,
-                    tooltip="Which of the predictor's outputs become the shot, in Tencent's "
-                    "worlds. Leave it at 'last positions', which Tencent's code plays with. 'query "
-                    "positions' is what that code trains with.",
+                    tooltip="A research setting for how the worlds 'qiqi' and 'sosuke' work out "
+                    "the next shot. Leave it at 'last positions', as Tencent does for playing. "
+                    "'query positions' is what Tencent uses for training.",
                 ),
             ],
             outputs=[
@@ -103,29 +103,31 @@ class UpdateStats(io.ComfyNode):
                 ),
                 CHANGES.Input(
                     "changes",
-                    tooltip="How this turn changes the characters' stats, from Predict Turn or "
-                    "Direct Turn.",
+                    tooltip="How this turn changes the characters' stats, such as stamina, from "
+                    "Predict Turn or Direct Turn.",
                 ),
                 io.Int.Input(
                     "step",
                     default=StatRules.step,
                     min=0,
                     max=100,
-                    tooltip="How much one point of change is worth. A turn gives each stat from -5 "
-                    "to 5 points, which are multiplied by this number.",
+                    tooltip="How fast the characters' stats, such as stamina, change. A turn gives "
+                    "each stat from -5 to 5 points, which are multiplied by this number.",
                 ),
                 io.Int.Input(
                     "idle_decay",
                     default=StatRules.idle_decay,
                     min=0,
                     max=100,
-                    tooltip="How much a stat falls in a turn that doesn't change it.",
+                    tooltip="How much a character's stat, such as stamina, falls in a turn that "
+                    "doesn't change it.",
                 ),
                 io.String.Input(
                     "rules",
                     optional=True,
                     force_input=True,
-                    tooltip="Your own rules for stats and events, from Life Rules or Scenario.",
+                    tooltip="Your own rules for the characters' stats and for events, such as "
+                    "'hunger +15 each turn', from Life Rules or Scenario.",
                 ),
             ],
             outputs=[

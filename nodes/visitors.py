@@ -28,8 +28,8 @@ class ExtractCharacter(io.ComfyNode):
             inputs=[
                 WORLD.Input(
                     "world",
-                    tooltip="The world to bring the character into, from Load World or Load "
-                    "Character.",
+                    tooltip="The world (the set of AnimeGamer models) to bring the character into, "
+                    "from Load World or Load Character.",
                 ),
                 io.Combo.Input(
                     "home",
@@ -49,8 +49,9 @@ class ExtractCharacter(io.ComfyNode):
                     min=1,
                     max=MAX_RANK,
                     advanced=True,
-                    tooltip="How much of the difference between the two worlds is kept. A lower "
-                    "rank makes a smaller file, and may lose the character's look.",
+                    tooltip="How much detail is kept in the LoRA that carries the character from "
+                    "their world to yours. A lower rank makes a smaller file, and may lose the "
+                    "character's look.",
                 ),
             ],
             outputs=[

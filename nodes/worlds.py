@@ -26,9 +26,10 @@ class LoadWorld(io.ComfyNode):
                     "world",
                     folders.world_names(),
                     default=STARTER_NAME,
-                    tooltip="The world to load. 'starter' is a small built-in demo. 'qiqi' and "
-                    "'sosuke' are Tencent's worlds, and you are asked before one is downloaded. "
-                    "Any others are folders in models/animegamer.",
+                    tooltip="The world to load, which is a set of AnimeGamer models that draws its "
+                    "own cast and places. 'starter' is a small built-in demo. 'qiqi' and 'sosuke' "
+                    "are Tencent's worlds, and you are asked before one is downloaded. Any others "
+                    "are folders in models/animegamer.",
                 ),
                 io.Combo.Input(
                     "storage",

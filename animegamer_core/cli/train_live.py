@@ -22,8 +22,9 @@ def run(options: Namespace) -> Report:
     dataset = Dataset(options.dataset, world.spec)
     if not any(row.keys or row.event for row in dataset.rows):
         raise AnimeGamerError(
-            f"No clip in {dataset.folder / TABLE_FILE} has keys or an event, so a live model would "
-            "have nothing to obey. Make the dataset with --keys, or fill in its 'keys' column."
+            f"No clip in {dataset.folder / TABLE_FILE} has keyboard keys or an event, so a live "
+            "model would have nothing to obey. Make the dataset with --keys, or fill in its 'keys' "
+            "column."
         )
     size = live_size(world.spec, options.width, options.pairs)
     job = LiveJob(

@@ -27,7 +27,7 @@ class ExternalAnswer:
         if len(text) > MAX_ANSWER_LENGTH:
             raise AnimeGamerError(
                 f"The language model's reply is over {MAX_ANSWER_LENGTH:,} characters. Lower the "
-                "number of tokens that it may write."
+                "number of tokens that it may write (Generate Text calls this max_length)."
             )
         body = text.rpartition("</think>")[2].rpartition(LAST_LINE)[2].strip()
         if not body or body.startswith("<think>"):  # A thought may hold a draft of the answer.

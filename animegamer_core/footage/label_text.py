@@ -58,8 +58,8 @@ def parse_labels(text: str, lexicon: Lexicon) -> list[FootageLabel]:
     rows = list(islice(table.rows(), MAX_SHOTS + 1))
     if len(rows) > MAX_SHOTS:
         raise AnimeGamerError(
-            f"The table of labels has over {MAX_SHOTS:,} rows. Split the footage into several "
-            "datasets."
+            f"The table of labels has over {MAX_SHOTS:,} rows. Split the footage and its labels "
+            "into several smaller datasets."
         )
     header = [_column_for_title(title) for title in table.header]
     if repeated_columns := [name for name in header if name and header.count(name) > 1]:

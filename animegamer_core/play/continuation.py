@@ -79,7 +79,8 @@ def last_take_frames(story: Story, world: World) -> Pixels:
     """Returns the last frames of the last turn's picked take."""
     if not ((last_turn := story.last_turn()) and (take := story.picked_take(last_turn))):
         raise AnimeGamerError(
-            "There is no clip before this turn to go on with. Begin with an ordinary shot."
+            "There is no clip before this turn to go on with. Begin with an ordinary shot, which "
+            "doesn't continue another."
         )
     pictures = take_frames(story.store.path(take.file))
     frames = np.stack([resize(picture, *world.spec.frame_size) for picture in pictures])

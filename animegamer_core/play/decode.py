@@ -59,8 +59,9 @@ def motion_conditions(
     flow_tables = world.spec.flow_tables
     if flow_table_name not in flow_tables:
         raise AnimeGamerError(
-            f"The world {quoted(world.spec.name)} has no flow table {quoted(flow_table_name)}. "
-            f"Choose one of: {listed(flow_tables)}."
+            f"The world {quoted(world.spec.name)} has no flow table {quoted(flow_table_name)}, "
+            "which would set how much its clips move. Set Motion Conditioning's 'flow_table' to "
+            f"one of: {listed(flow_tables)}."
         )
     flow = world.spec.flow(motion_level, flow_table_name)
     characters, solos = world.characters_in(representation), representation.solos

@@ -38,9 +38,10 @@ def encode_shot(world: World, picture: Pixels, action: str, runtime: Runtime) ->
     encoder_widths = spec.text_encoder.width, spec.image_encoder.width
     if encoder_widths != (needed_widths := (spec.shot.text_features, spec.shot.image_features)):
         raise AnimeGamerError(
-            f"The text and image encoders of the world {quoted(spec.name)} don't fit it: they are "
-            f"{encoder_widths} wide, and it needs {needed_widths}. Import the world again, with "
-            "the T5 and CLIP models that it was trained with."
+            f"The text and image encoders of the world {quoted(spec.name)} don't fit it, because "
+            f"they were made for another model: they are {encoder_widths} wide, and it needs "
+            f"{needed_widths}. Import the world again, with the T5 and CLIP models that it was "
+            "trained with."
         )
     token_ids = torch.tensor([world.action_tokenizer.encode_action(action, spec.shot.text_tokens)])
     frame = to_signed(resize(to_rgb(picture), *spec.frame_size))

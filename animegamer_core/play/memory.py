@@ -210,8 +210,8 @@ def retry_if_out_of_memory(part: WorldPart[nn.Module], run_part: Callable[[bool]
             raise
     raise AnimeGamerError(
         f"The world's {part.name} ran out of memory, even with no other model loaded. Close other "
-        "programs that use the GPU, or run on the CPU. If you started with --highvram, --gpu-only "
-        "or a flag that forces float32, leave it out. The turns so far are saved."
+        "programs that use the GPU, or run on the CPU. If you started ComfyUI with --highvram, "
+        "--gpu-only or a flag that forces float32, leave it out. The turns so far are saved."
     )
 
 

@@ -64,7 +64,7 @@ class MotionRequest:
             )
         if not 0 <= self.speed <= MAX_SPEED:
             raise AnimeGamerError(
-                f"The speed is {self.speed:g}. Use 0 to {MAX_SPEED} metres a second."
+                f"The motion's speed is {self.speed:g}. Use 0 to {MAX_SPEED} metres a second."
             )
 
 

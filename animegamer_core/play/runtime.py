@@ -74,7 +74,10 @@ def require_finite(output: Tensor, part: WorldPart[nn.Module], dtype: torch.dtyp
             "are damaged: copy or import the world again."
         )
         if dtype != torch.float32:
-            fix_advice = "Start ComfyUI with --force-fp32, or give the command --dtype float32."
+            fix_advice = (
+                "Start ComfyUI with --force-fp32 added to the command that launches it, for higher "
+                "precision. With the 'animegamer' terminal command, add --dtype float32."
+            )
         raise AnimeGamerError(
             f"The world's {part.name} gave NaN in {dtype_name}, which means that its numbers "
             f"became invalid. {fix_advice}"

@@ -22,8 +22,9 @@ def play_turns(
     """Yields each turn once it is safely saved."""
     if settings.final.strip() and settings.overrides.timesteps:
         raise AnimeGamerError(
-            "A final take is drawn with the reference quality's own timesteps. Leave out your own "
-            "timesteps, or don't ask for final takes."
+            "A final take is drawn with the reference quality's own timesteps, which are the noise "
+            "levels that a clip is drawn at. Empty Decode Shot's 'timesteps' (--timesteps in a "
+            "terminal), or don't ask for final takes."
         )
     check_steering(world, script, settings.control)
     world_fingerprint = WorldFingerprint(world, settings)

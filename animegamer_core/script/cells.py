@@ -81,7 +81,8 @@ def with_cells(shot: Shot, cells: dict[str, str]) -> Shot:
     new_cells = {name: text for name, text in cells.items() if name not in _READER_CELLS}
     if bad_names := [name for name in new_cells if not re.fullmatch(FIELD_NAME, name)]:
         raise AnimeGamerError(
-            f"A shot's field can't be named {quoted(bad_names[0])}. Use a word or two as its name."
+            f"A shot's field can't be named {quoted(bad_names[0])}. Use a word or two as its name, "
+            "such as 'camera'."
         )
     normal_cells = {n: text for n, text in checked_cells(new_cells).items() if text != EMPTY_CELL}
     changes: dict[str, Any] = {}

@@ -23,8 +23,8 @@ _MAX_TEXT_LENGTH = 20 * MAX_FRAMES
 
 def parse_keys(text: str) -> Keys:
     size_error = AnimeGamerError(
-        f"The keys last for over {MAX_FRAMES} frames, which is too long for one shot. Split them "
-        "between several shots."
+        f"The keyboard keys last for over {MAX_FRAMES} frames, which is too long for one shot. "
+        "Split them between several shots."
     )
     if len(text) > _MAX_TEXT_LENGTH:
         raise size_error
@@ -37,8 +37,9 @@ def parse_keys(text: str) -> Keys:
         count = int((match[1] or match[3] or "1")[:9]) if match else 0
         if not (match and key in KEYS and count) or (match[1] and match[3]):
             raise AnimeGamerError(
-                f"Can't read the keys at {quoted(unread_text, 20)}. Write them like 'right x6, "
-                f"jump', where x6 holds a key for six frames. The keys are: {listed(KEYS)}."
+                f"Can't read the keys at {quoted(unread_text, 20)}. Write the keyboard keys that "
+                "move the character like 'right x6, jump', where x6 holds a key for six frames. "
+                f"The keys are: {listed(KEYS)}."
             )
         if len(keys) + count > MAX_FRAMES:
             raise size_error

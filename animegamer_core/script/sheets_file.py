@@ -126,8 +126,8 @@ def locate_pictures(sheets: Sheets, folder: Path) -> Sheets:
 def _parse_json(text: str) -> object:
     if len(text) > MAX_BYTES:
         raise AnimeGamerError(
-            f"It is over {MAX_BYTES // 10**6} MB, which is too large for sheets. Split it into "
-            "several files."
+            f"The file is over {MAX_BYTES // 10**6} MB, which is too large for sheets. Split it "
+            "into several files."
         )
     try:
         return json.loads(text.lstrip("\ufeff"), object_pairs_hook=_checked_object)
@@ -167,7 +167,10 @@ def _checked_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _validate(data: object) -> Sheets:
     if not isinstance(data, dict):
-        raise AnimeGamerError('It should begin with {, and list its sheets under "characters".')
+        raise AnimeGamerError(
+            "It is not a file of character sheets. It should begin with {, and list its sheets "
+            'under "characters".'
+        )
     if isinstance(version := data.get("format"), int) and version > SHEETS_FORMAT:
         raise AnimeGamerError(
             f"It has format {version}, and this version reads up to format {SHEETS_FORMAT}, so it "

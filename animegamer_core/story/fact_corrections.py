@@ -38,7 +38,7 @@ def _removal_of(fact: FactChange) -> FactChange:
     if fact.kind in ("time", "gone"):
         raise AnimeGamerError(
             f"The fact {quoted(sentence_of(fact))} can't be removed here, because it comes from a "
-            "shot. Type what is true in its place."
+            "shot. Type what is true in its place, such as 'Nobody has the key'."
         )
     if fact.kind == "wears":
         return replace(fact, kind="removes")

@@ -121,7 +121,7 @@ def music_path(store: StoryStore, settings: FilmSettings) -> Path | None:
     path = store.folder / INPUTS_FOLDER / settings.music
     if not path.is_file() or path.is_symlink():
         raise AnimeGamerError(
-            f"The story's music {path} is missing. Choose it again in the Export dialog or with "
-            "--music, or remove it there or with --no-music."
+            f"The story's music {path} is missing. Choose it again or remove it in the Play "
+            "panel's Export dialog. In a terminal, export with --music or --no-music."
         )
     return path

@@ -171,7 +171,8 @@ def _add_rule(rule_set: LifeRuleSet, line: str) -> str:
     stat, number = match["stat"].casefold(), int(match["number"])
     if number > MAX_STAT_VALUE:
         raise AnimeGamerError(
-            f"{number} is too much for a stat. Use a number from 0 to {MAX_STAT_VALUE}."
+            f"{number} is too much for a character's stat, such as stamina. Use a number from 0 to "
+            f"{MAX_STAT_VALUE}."
         )
     if match.re is _EVENT_RULE:
         rule_set.event_rules.append(EventRule(Comparison.of(match), match["event"]))

@@ -271,7 +271,7 @@ def parse_turn_numbers(text: str, lowest: int, highest: int) -> frozenset[int]:
         if not lowest <= first <= last <= highest:
             raise AnimeGamerError(
                 f"Can't draw {quoted(item)} again: this script plays turns {lowest} to {highest}. "
-                "Write turn numbers like '2, 5-7', or leave it empty."
+                "Write turn numbers like '2, 5-7' in 'retake' or 'final', or leave it empty."
             )
         numbers.update(range(first, last + 1))
     return frozenset(numbers)

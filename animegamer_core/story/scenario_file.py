@@ -113,7 +113,7 @@ def parse_scenario(text: str, source: str = "the scenario") -> Scenario:
 
 def _parse(text: str) -> Scenario:
     if len(text) > MAX_LENGTH:
-        raise AnimeGamerError(f"It is over {MAX_LENGTH:,} characters. Shorten it.")
+        raise AnimeGamerError(f"The scenario is over {MAX_LENGTH:,} characters. Shorten it.")
     # A newer format may have another syntax, so its number is looked for first.
     if (match := _FORMAT_LINE.search(text)) and int(match[1]) > SCENARIO_FORMAT:
         raise AnimeGamerError(
@@ -128,7 +128,7 @@ def _parse(text: str) -> Scenario:
     if header.values["format"].strip() != str(SCENARIO_FORMAT):
         with header.at("format"):
             raise AnimeGamerError(
-                f"The format must be a number. Write 'format: {SCENARIO_FORMAT}'."
+                f"The scenario's format must be a number. Write 'format: {SCENARIO_FORMAT}'."
             )
     with header.at("title"):
         title = _checked_title(header.prose("title"))
@@ -174,16 +174,26 @@ def _check_headings(sections: Sequence[Section]) -> None:
                     *(f"[{kind.title()}]" for kind in _UNTITLED_KINDS),
                     *(f"[{kind.title()}: a name]" for kind in _TITLED_KINDS),
                 )
-                raise AnimeGamerError(f"There is no such heading. Use one of {listed(headings)}.")
+                raise AnimeGamerError(
+                    "A scenario has no such heading as "
+                    f"{quoted(section.file_lines[section.line - 1].strip())}. Use one of "
+                    f"{listed(headings)}."
+                )
             if (heading := (section.kind, name_key(section.title))) in seen_headings:
-                raise AnimeGamerError("An earlier section has the same heading. Rename one.")
+                raise AnimeGamerError(
+                    "An earlier section of the scenario has the same heading. Rename one of the "
+                    "two."
+                )
             seen_headings.add(heading)
             _checked_title(section.title)
 
 
 def _checked_title(title: str) -> str:
     if len(title) > MAX_NAME_LENGTH:
-        raise AnimeGamerError(f"Shorten the title to {MAX_NAME_LENGTH} characters.")
+        raise AnimeGamerError(
+            f"This title in the scenario is too long. Shorten the title to {MAX_NAME_LENGTH} "
+            "characters."
+        )
     return title
 
 
@@ -193,7 +203,10 @@ def _of_kind(sections: Sequence[Section], *kinds: str) -> list[Section]:
 
 def _only(sections: Sequence[Section], kind: str) -> Section:
     if not (found := _of_kind(sections, kind)):
-        raise AnimeGamerError(f"It has no section [{kind.title()}]. Add one.")
+        raise AnimeGamerError(
+            f"It has no section [{kind.title()}], which every scenario needs. Add one under that "
+            "heading."
+        )
     return found[0]
 
 
@@ -268,7 +281,7 @@ def _read_trigger(section: Section, reader: ConditionReader) -> Trigger:
         if len(lines := section.lines(key)) > MAX_CONDITIONS:
             with section.at(key):
                 raise AnimeGamerError(
-                    f"'{key}' can have at most {MAX_CONDITIONS} lines. Remove some."
+                    f"A scenario's '{key}' can have at most {MAX_CONDITIONS} lines. Remove some."
                 )
         conditions: list[Condition] = []
         for line in lines:

@@ -38,8 +38,9 @@ class Section:
             if key not in keys:
                 with self.at(key):
                     raise AnimeGamerError(
-                        f"This section has no key {quoted(key)}. Use one of {listed(keys, 20)}. If "
-                        "this line goes on from the one above, start it with two spaces."
+                        f"This section has no key {quoted(key)} (a key is the word before a line's "
+                        f"colon). Use one of {listed(keys, 20)}. If this line goes on from the one "
+                        "above, start it with two spaces."
                     )
             for line in self.lines(key)[1:]:
                 if (inner_key := line.partition(":")[0]) in keys and ":" in line:
@@ -51,7 +52,10 @@ class Section:
         for key in required:
             if not self.lines(key):
                 with self.at():
-                    raise AnimeGamerError(f"Add a line that starts with '{key}:', and fill it in.")
+                    raise AnimeGamerError(
+                        f"This section of the scenario has no '{key}'. Add a line that starts with "
+                        f"'{key}:', and fill it in."
+                    )
 
     def lines(self, key: str) -> list[str]:
         return [line for line in self.values.get(key, "").split("\n") if line]
@@ -62,7 +66,10 @@ class Section:
         text = "\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
         if len(text) > MAX_VALUE_LENGTH:
             with self.at(key):
-                raise AnimeGamerError(f"Shorten '{key}' to {MAX_VALUE_LENGTH:,} characters.")
+                raise AnimeGamerError(
+                    f"The text after '{key}:' is too long. Shorten '{key}' to {MAX_VALUE_LENGTH:,} "
+                    "characters."
+                )
         return text
 
     def line_of(self, text: str) -> int:
@@ -103,7 +110,7 @@ def read_sections(text: str) -> list[Section]:
     lines = [line.strip() if _HEADING.fullmatch(line.strip()) else line for line in lines]
     parser = _parsed(lines)
     if len(parser.sections()) > MAX_SECTIONS:
-        raise AnimeGamerError(f"It has over {MAX_SECTIONS} sections. Remove some.")
+        raise AnimeGamerError(f"The scenario has over {MAX_SECTIONS} sections. Remove some.")
     sections = []
     for heading in parser.sections():
         kind, _, title = heading.replace("：", ":", 1).partition(":")
@@ -141,7 +148,7 @@ def _parsed(lines: list[str]) -> ConfigParser:
         ) from error
     except DuplicateOptionError as error:
         raise AnimeGamerError(
-            f"Line {error.lineno}: This section has {quoted(error.option)} twice. Write the key "
-            "once, and start each further line with two spaces."
+            f"Line {error.lineno}: This section has {quoted(error.option)} twice. Write it once, "
+            "and start each further line with two spaces."
         ) from error
     return parser

@@ -176,7 +176,9 @@ def pick_own_take(store: StoryStore, key: str, index: int) -> None:
     with _edited_records(store) as records:
         record = records.get(key) or ShotRecord()
         if not 0 <= index < len(record.own_takes):
-            raise AnimeGamerError("That shot has no such take. Pick one of the takes on its card.")
+            raise AnimeGamerError(
+                "That shot has no such take. Pick one of the takes on its card in the Play panel."
+            )
         records[key] = _with_own_pick(record, record.own_takes[index])
 
 

@@ -24,14 +24,15 @@ def own_still(story: Story) -> Take:
     raise AnimeGamerError(
         f"The shot {quoted(current.shot.action or current.shot.instruction)} has no still or "
         f"layout in the story {quoted(story.folder.name)}. Draw its layout or its still under that "
-        "story name first, or drop a picture on its card."
+        "story name first, or drop a picture on its card in the Play panel."
     )
 
 
 def still_to_repaint(store: StoryStore, key: str) -> Take:
     if not (still := TakeIndex(store).takes_of(key).still):
         raise AnimeGamerError(
-            "This shot has no still or layout to repaint. Draw one, or drop a picture on its card."
+            "This shot has no still or layout to repaint. Draw one, or drop a picture on its card "
+            "in the Play panel."
         )
     return still
 

@@ -155,7 +155,8 @@ class StoryStore:
         turn = parse_versioned(upgraded_turn(record), Turn, STORY_FORMAT, path, fix)
         if turn.id != turn_id:
             raise AnimeGamerError(
-                f"{path} holds another turn than its name says ({turn.id}). {fix}"
+                f"The story's file {path} was renamed or damaged: it holds another turn than its "
+                f"name says ({turn.id}). {fix}"
             )
         return with_stages(turn, path.parent) if record.get("format", 1) == 1 else turn
 
@@ -226,7 +227,10 @@ class StoryStore:
         with self.write_lock():
             turn = self._read_turn(self._read_turn(turn_id).takes_turn_id)
             if not 0 <= index < len(turn.takes):
-                raise AnimeGamerError(f"That turn has no take {index + 1}. Pick one that it has.")
+                raise AnimeGamerError(
+                    f"That turn has no take {index + 1}. Pick one of the takes on its card in the "
+                    "Play panel."
+                )
             turn = replace(turn, picked=index, quality=turn.quality if quality is None else quality)
             self._write_turn(turn)
 

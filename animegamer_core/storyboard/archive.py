@@ -191,7 +191,7 @@ def _extract(zip_path: Path, store: StoryStore) -> None:
             size = sum(member.file_size for member in members.values())
             if size > MAX_BYTES:
                 raise AnimeGamerError(
-                    f"It unpacks to {format_size(size)}, and the limit is "
+                    f"The .zip unpacks to {format_size(size)}, and the limit is "
                     f"{format_size(MAX_BYTES)}. If you trust it, unzip it yourself."
                 )
             require_space(store.folder, size, "The story")
@@ -211,7 +211,7 @@ def _story_members(all_members: list[ZipInfo]) -> dict[str, ZipInfo]:
     """Returns the members that are a story's own files, by their paths in the story's folder."""
     if len(all_members) > MAX_FILES:
         raise AnimeGamerError(
-            f"It has over {MAX_FILES:,} files. If you trust it, unzip it yourself."
+            f"The .zip has over {MAX_FILES:,} files. If you trust it, unzip it yourself."
         )
     by_path = {member.filename.replace("\\", "/"): member for member in all_members}
     for path in by_path:
@@ -244,8 +244,8 @@ def _story_members(all_members: list[ZipInfo]) -> dict[str, ZipInfo]:
             )
         if member.compress_type > ZIP_DEFLATED:  # Other methods unpack with no bound on memory.
             raise AnimeGamerError(
-                "It is compressed in an unusual way. Unzip it, and zip it again with the standard "
-                "method (Deflate)."
+                "The .zip is compressed in an unusual way. Unzip it, and zip it again with the "
+                "standard method (Deflate)."
             )
     return members
 
@@ -266,8 +266,8 @@ def _check_story_is_complete(store: StoryStore) -> None:
     input_bytes = sum(path.stat().st_size for path in input_paths(store).values())
     if input_bytes > MAX_BYTES or len(read_inputs(store).files) > _MAX_INPUT_FILES:
         raise AnimeGamerError(
-            f"It names over {_MAX_INPUT_FILES:,} input files, or over {format_size(MAX_BYTES)} of "
-            "them. If you trust it, unzip it yourself."
+            f"The .zip names over {_MAX_INPUT_FILES:,} input files, or over "
+            f"{format_size(MAX_BYTES)} of them. If you trust it, unzip it yourself."
         )
     required_ids = {index.latest, *index.heads}
     for file in store.path("").glob("*.json"):

@@ -93,7 +93,8 @@ def _apply_overrides(
     for name, value in overrides.items():
         if name not in defaults:
             raise AnimeGamerError(
-                f"{path} has an unknown key, {quoted(name)}. Use one of: {listed(defaults, 30)}."
+                f"{path} has an unknown key, {quoted(name)}, which is not a training setting. Use "
+                f"one of: {listed(defaults, 30)}."
             )
         is_section = isinstance(value, dict) and isinstance(defaults[name], dict) and defaults[name]
         settings[name] = _apply_overrides(defaults[name], value, path) if is_section else value

@@ -160,7 +160,8 @@ def _train_tokenizer(texts: list[str], max_pieces: int) -> bytes:
         )
     except RuntimeError as error:
         raise AnimeGamerError(
-            f"The instructions don't fit a tokenizer of {max_pieces} pieces ({first_line(error)}). "
-            "Raise world.predictor.text_vocabulary in recipe.json."
+            "The clips' labels use too many different letters or words for a tokenizer of "
+            f"{max_pieces} pieces ({first_line(error)}). Raise world.predictor.text_vocabulary in "
+            "recipe.json."
         ) from error
     return model_bytes.getvalue()

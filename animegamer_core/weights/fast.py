@@ -23,7 +23,10 @@ FAST_FORMAT_VERSION = 1
 FAST_FILE = "fast.safetensors"  # A world draws its fast quality with this file in its folder.
 MAX_FAST_STEPS = 4
 STARTS_KEY = "starts"
-_REMAKE_ADVICE = "Delete it, and make a new one with 'animegamer train fast'."
+_REMAKE_ADVICE = (
+    "Delete it, and make a new one with the terminal command 'animegamer train fast' (see "
+    "docs/training.md in the pack's folder)."
+)
 
 
 def _falling(timesteps: tuple[int, ...]) -> tuple[int, ...]:
@@ -83,8 +86,8 @@ class FastLora:
             return None
         if not stored.size or stored.shape[1:] != (2, *self.world.spec.latent.dims):
             raise AnimeGamerError(
-                f"{self.path} is damaged: its starting latents have the wrong shape. "
-                f"{_REMAKE_ADVICE}"
+                f"{self.path} is damaged, so the 'fast' quality can't use it: its starting latents "
+                f"have the wrong shape. {_REMAKE_ADVICE}"
             )
         return stored.read()
 
@@ -105,7 +108,8 @@ def open_fast_lora(world: World) -> FastLora:
         choice = f"default_quality in its {SPEC_FILE}" if is_default else "quality"
         raise AnimeGamerError(
             f"The world {quoted(world.spec.name)} has no fast quality, because its folder has no "
-            f"{FAST_FILE}. Choose another {choice}, or make the file, which needs no footage: "
+            f"{FAST_FILE}. Choose another {choice}, or make the file, which needs no footage, by "
+            "typing this in a terminal (see docs/commands.md in the pack's folder): "
             f'animegamer train fast --world "{world.folder}"'
         )
     return _open_cached(world.folder, file_hash, world.fingerprint)

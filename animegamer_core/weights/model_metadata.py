@@ -23,7 +23,9 @@ class ModelMetadataFormat(Generic[Metadata]):
     @property
     def fix(self) -> str:
         """The advice that ends an error message about such a file."""
-        return f"Choose a file that 'animegamer train {self.train_command}' made."
+        return (
+            f"Choose a file that the terminal command 'animegamer train {self.train_command}' made."
+        )
 
     @property
     def _metadata_key(self) -> str:

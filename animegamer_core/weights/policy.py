@@ -36,7 +36,8 @@ def load_policy(path: Path, model_id: str) -> SamplerPolicy:
     if metadata.model != model_id:
         raise AnimeGamerError(
             f"The sampler {path.name} was trained for another motion model. Leave it out, or train "
-            "one for this model with 'animegamer train sampler'."
+            "one for this model with the terminal command 'animegamer train sampler' (see "
+            "docs/training.md in the pack's folder)."
         )
     policy = SamplerPolicy(is_antithetic=metadata.format > 1)
     weights = policy.state_dict()

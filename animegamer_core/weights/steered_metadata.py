@@ -29,7 +29,8 @@ class SteeredMetadata:
         if unknown_keys := [key for key in keys if key not in self.keys]:
             raise AnimeGamerError(
                 "The model that steers the scene was not trained on the key "
-                f"{quoted(unknown_keys[0])}. It knows: {listed(self.keys) or 'none'}."
+                f"{quoted(unknown_keys[0])}. It knows: {listed(self.keys) or 'none'}. Use only "
+                "those keyboard keys."
             )
 
     def normalize_event(self, text: str) -> str:

@@ -61,17 +61,19 @@ def check_shapes(
 ) -> None:
     if missing_keys := [key for key in expected_tensors if key not in tensors]:
         raise AnimeGamerError(
-            f"{source_name} is incomplete. It lacks {len(missing_keys)} tensors: "
-            f"{listed(missing_keys, 3)}. {fix}"
+            f"{source_name} is incomplete, so it is damaged or is the wrong file. {fix} For a bug "
+            f"report: it lacks {len(missing_keys)} tensors: {listed(missing_keys, 3)}."
         )
     if extra_keys := [key for key in tensors if key not in expected_tensors]:
         raise AnimeGamerError(
-            f"{source_name} doesn't fit this model: it has {len(extra_keys)} unknown tensors "
-            f"({listed(extra_keys, 3)}). {fix}"
+            f"{source_name} doesn't fit this model, so it belongs to another model or is damaged. "
+            f"{fix} For a bug report: it has {len(extra_keys)} unknown tensors "
+            f"({listed(extra_keys, 3)})."
         )
     for key, tensor in expected_tensors.items():
         if tensors[key].shape != tensor.shape:
             raise AnimeGamerError(
-                f"{source_name} doesn't fit this model: the shape of {key} is "
-                f"{list(tensors[key].shape)} and should be {list(tensor.shape)}. {fix}"
+                f"{source_name} doesn't fit this model, so it belongs to another model or is "
+                f"damaged. {fix} For a bug report: the shape of {key} is "
+                f"{list(tensors[key].shape)} and should be {list(tensor.shape)}."
             )

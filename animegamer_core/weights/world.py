@@ -50,8 +50,9 @@ class World:
     def open(cls, folder: Path) -> "World":
         if not (folder / SPEC_FILE).is_file():
             raise AnimeGamerError(
-                f"{folder} is not a world: it has no {SPEC_FILE}. Choose a folder that "
-                "'animegamer import' or 'animegamer train world' made."
+                f"{folder} is not a world: it has no {SPEC_FILE}. Choose another world, or a "
+                "folder that the terminal command 'animegamer import' or 'animegamer train world' "
+                "made."
             )
         return cls(
             folder, read_record(folder / SPEC_FILE, WorldSpec, WORLD_FORMAT_VERSION, _ERROR_ADVICE)

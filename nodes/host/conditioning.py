@@ -71,8 +71,8 @@ def unpack(world: World, conditioning: Conditioning) -> GuidanceBranch:
 def representation_of(world: World, conditioning: Conditioning) -> ShotRepresentation:
     if len(conditioning) != 1 or _REPRESENTATION_KEY not in conditioning[0][1]:
         raise AnimeGamerError(
-            "AnimeGamer's decoder draws one shot, not a text prompt or a combination. Connect "
-            "positive and negative from Motion Conditioning."
+            "AnimeGamer's decoder draws one shot, not a text prompt or a combination of "
+            "conditionings. Connect positive and negative from Motion Conditioning."
         )
     tensor, extras = conditioning[0]
     representation: ShotRepresentation = replace(extras[_REPRESENTATION_KEY], values=tensor[0])

@@ -79,7 +79,7 @@ def ask(request: ConsentRequest) -> BaseException:
         return interruption
     return AnimeGamerError(
         f"Nothing was downloaded yet. {' '.join(request.notice)} To go ahead, press Run in "
-        "ComfyUI's page and agree in the dialog, or use the 'animegamer' command."
+        "ComfyUI's page and agree in the dialog, or use the 'animegamer' command in a terminal."
     )
 
 

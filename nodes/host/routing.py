@@ -54,5 +54,6 @@ def require_content_type(request: web.Request, content_type: str) -> None:
     """Keeps out other sites, which can't send this content type without a CORS preflight."""
     if request.content_type != content_type:
         raise AnimeGamerError(
-            f"AnimeGamer refused a request with the wrong content type. Send it as {content_type}."
+            "AnimeGamer refused a request with the wrong content type. Reload the page and try "
+            f"again. If your own program sent it, send it as {content_type}."
         )

@@ -32,7 +32,8 @@ def markdown_grids(text: str) -> tuple[list[Grid], list[Row]]:
     for number, written_line in enumerate(lines, start=1):
         if len(written_line) > MAX_LINE_LENGTH:
             raise AnimeGamerError(
-                f"Line {number} has over {MAX_LINE_LENGTH:,} characters. Shorten it."
+                f"Line {number} has over {MAX_LINE_LENGTH:,} characters. Shorten it, or split it "
+                "into several shots."
             )
     # Without these rules, a table that directly follows a tag or sits in a fence is still found.
     parser = MarkdownIt().enable("table").disable(["html_block", "fence", "lheading"])

@@ -93,6 +93,7 @@ def _require_libraries(is_xml: bool) -> None:
         if not find_spec(module):
             raise AnimeGamerError(
                 f"Exporting a timeline needs the library {package}, which is missing. The pack "
-                f"installs it only on Python 3.13 or older. Install '{package}' with pip and "
-                "restart, or export an MP4 instead."
+                "installs it only on Python 3.13 or older. Export an MP4 instead, or type this in "
+                "a terminal with ComfyUI's own Python and then restart ComfyUI: python -m pip "
+                f"install {package}"
             )

@@ -60,7 +60,8 @@ class Synthesiser:
         except ImportError as error:
             raise AnimeGamerError(
                 f"The voice {self._path.stem} needs a library that is not installed "
-                f"({first_line(error)}). Install it, or choose another voice."
+                f"({first_line(error)}). Install it in ComfyUI's Python, or choose another voice "
+                "on the character's sheet."
             ) from error
         sentences = [
             _trimmed(scipy.signal.resample_poly(each, SAMPLE_RATE, source_rate)) for each in chunks

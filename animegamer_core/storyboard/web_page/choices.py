@@ -104,7 +104,7 @@ def _add_other_branches(tree: StoryTree, story: Story, shown_steps: list[Step]) 
         tree.remarks.append(
             f"The page leaves out {draft_count} branch{'es' * (draft_count > 1)} with only deleted "
             "shots or earlier drafts. To give the reader a choice, make it with Branch in the Play "
-            "panel, or with 'animegamer play --from'."
+            "panel, or with the terminal command 'animegamer play --from'."
         )
 
 

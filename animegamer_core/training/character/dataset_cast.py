@@ -28,8 +28,8 @@ class DatasetCast:
         )
         if not name_counts:
             raise AnimeGamerError(
-                f"Nobody is in the clips of {TABLE_FILE}. If they show a place, train it with "
-                "Train Place or 'animegamer train place'."
+                f"Nobody is in the clips of {TABLE_FILE}. If they show a place, train it with the "
+                "Train Place node, or the terminal command 'animegamer train place'."
             )
         known_names = set(map(str.casefold, lexicon.cast))
         new_names = [

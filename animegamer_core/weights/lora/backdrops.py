@@ -67,7 +67,10 @@ def read_backdrops(path: Path, spec: WorldSpec) -> PlaceBackdrops | None:
     except KeyError:
         backdrops = None
     if not (backdrops and _fits(backdrops, spec)):
-        raise AnimeGamerError(f"The backdrops in {path.name} are damaged. {_ERROR_ADVICE}")
+        raise AnimeGamerError(
+            f"The backdrops in {path.name} are damaged, so that LoRA can't draw its place. "
+            f"{_ERROR_ADVICE}"
+        )
     return backdrops
 
 

@@ -45,7 +45,8 @@ def load_character(
     if not (name or always):
         raise AnimeGamerError(
             f"{path.name} doesn't say which character it draws. Give it a name to use in the "
-            "script. If it is a style, set it to apply always, or load it with --style."
+            "script. If it is a style, set it to apply always in Load Character, or load it with "
+            "--style in a terminal."
         )
     is_place = (as_place or _is_place(metadata)) and not always
     name = name or path.stem if always else checked_name(name, "place" if is_place else "character")
@@ -66,7 +67,7 @@ def load_character(
         raise AnimeGamerError(
             f"{path.name} was not trained as a place of the world {quoted(spec.name)}, which draws "
             "only the places that it knows. Train the place for this world, or set the LoRA to "
-            "apply always."
+            "apply always in Load Character."
         )
     strengths = predictor_strength, decoder_strength
     return LoraCharacter(

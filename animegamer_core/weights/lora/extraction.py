@@ -50,7 +50,10 @@ class ExtractionJob:
     @classmethod
     def checked(cls, world: World, home: World, name: str, rank: int) -> "ExtractionJob":
         if not 1 <= rank <= MAX_RANK:
-            raise AnimeGamerError(f"The LoRA's rank is {rank}. Use 1 to {MAX_RANK}.")
+            raise AnimeGamerError(
+                f"The LoRA's rank is {rank}, and it sets how much detail the LoRA keeps. Use 1 to "
+                f"{MAX_RANK}."
+            )
         require_shared_base(world, home)
         name = _home_spelling(checked_name(name), home)
         if world.spec.vocabulary:

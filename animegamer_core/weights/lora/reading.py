@@ -63,7 +63,7 @@ def read_lora(path: Path, metadata: Mapping[str, str], world: World) -> LoraWeig
     if not updates:
         raise AnimeGamerError(
             f"{path.name} is not a LoRA for the world {quoted(world.spec.name)}: 0 of the "
-            f"{key_count} keys in it match. Its keys have names such as "
+            f"{key_count} keys in it match. So it was made for another model, with layers such as "
             f"{listed(map(quoted, unmatched_names), 2)}. {_ERROR_ADVICE}"
         )
     lora_fingerprint = digest(fingerprint(path), asdict(scaling))

@@ -70,8 +70,9 @@ class PublishedWorld:
         folders = sorted({file.path.split("/")[0] for file in files if "/" in file.path})
         raise AnimeGamerError(
             f"{REPO} has no {prefix} folder for {self.name}. It has only: {listed(folders)}. "
-            "Download one world's MLLM and VDM_Decoder folders yourself, and give the folder that "
-            "holds both to 'animegamer import'."
+            "Download one world's MLLM and VDM_Decoder folders yourself, into one folder. Then "
+            "type this in a terminal, as docs/worlds.md in the pack's folder explains: animegamer "
+            f"import THAT_FOLDER --out ComfyUI/models/animegamer/{self.name}"
         )
 
 

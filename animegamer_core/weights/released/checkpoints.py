@@ -72,7 +72,8 @@ def require_safe_unpickling() -> None:
     if torch.__version__ < "2.6":  # An earlier torch can be made to run a pickle's code.
         raise AnimeGamerError(
             "Reading a .pt or .bin file safely needs torch 2.6 or later, and you have "
-            f"{torch.__version__}. Update torch."
+            f"{torch.__version__}. Update torch (PyTorch), the library that ComfyUI runs on, as "
+            "ComfyUI's own guide to updating describes."
         )
 
 

@@ -37,7 +37,8 @@ def get(
     if constants.HF_HUB_OFFLINE:
         raise AnimeGamerError(
             f"Can't download {repo}, because the environment variable HF_HUB_OFFLINE turns "
-            "downloads off. Unset it, and start again."
+            "downloads off. Unset it in your system's settings or in the script that launches "
+            "ComfyUI, and start again."
         )
     headers = {"Range": f"bytes={byte_range}"} if byte_range else {}
     # requests drops the token when the hub redirects to another host.

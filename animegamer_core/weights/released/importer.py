@@ -80,7 +80,8 @@ def import_published(
     _require_empty(out)
     if not fetcher.downloads:
         raise AnimeGamerError(
-            f"The world {published.name} has to be downloaded. Leave out --offline."
+            f"The world {published.name} has to be downloaded. Leave out --offline, which forbids "
+            "downloads."
         )
     files = published.hub_files(fetcher.progress)
     announce(published.download_notice(files, fetcher.downloads))

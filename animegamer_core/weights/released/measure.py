@@ -28,8 +28,8 @@ class CheckpointShapes:
     def __getitem__(self, key: str) -> tuple[int, ...]:
         if key not in self.tensors:
             raise AnimeGamerError(
-                f"{self.source_name} lacks the tensor {key}, so it may hold another model. Check "
-                "that it is the right file."
+                f"{self.source_name} may hold another model, because it lacks the tensor {key}, "
+                "which is a part of this one. Check that it is the right file."
             )
         return tuple(self.tensors[key].shape)
 
@@ -42,7 +42,8 @@ class CheckpointShapes:
         if not config_heads and width % head_width:
             raise AnimeGamerError(
                 f"{self.source_name} is not of the size that Tencent released, so its shape can't "
-                "be worked out. Put its config.json beside it."
+                "be worked out. Get its config.json from whoever made the model, and put it in the "
+                "same folder."
             )
         return config_heads or width // head_width
 

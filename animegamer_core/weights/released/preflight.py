@@ -69,7 +69,8 @@ def check_language_model(files: Sequence[hub.HubFile], progress: Progress) -> No
         if isinstance(model_type, str) and model_type not in CONFIG_MAPPING:
             raise AnimeGamerError(
                 f"{file.repo} is a {quoted(model_type)} model, which transformers {__version__} "
-                "can't load. Choose another model, or update transformers."
+                "can't load. Choose another model, or update the Python library transformers in "
+                "your ComfyUI."
             )
 
 
@@ -82,5 +83,6 @@ def _require_libraries() -> None:
         except Exception as error:  # A broken installation can raise nearly anything.
             raise AnimeGamerError(
                 f"A world needs the library {library}, which can't be imported "
-                f"({first_line(error)}). Install the pack's requirements.txt again."
+                f"({first_line(error)}). Install the pack's requirements.txt again. Step 2 of "
+                "docs/installing.md in the pack's folder shows how."
             ) from error

@@ -39,7 +39,10 @@ class Component:
             if re.fullmatch(self.file_pattern, file.path)
         ]
         if not files:
-            raise AnimeGamerError(f"{self.repo} on Hugging Face no longer holds {self.title}.")
+            raise AnimeGamerError(
+                f"{self.repo} on Hugging Face no longer holds {self.title}, so it can't be "
+                "downloaded. Update ComfyUI-AnimeGamer, which may know its new address."
+            )
         return files
 
 
@@ -95,8 +98,11 @@ class ComponentFetcher:
             )
             advice_start = f" {error_messages[0]} Or give" if error_messages else " Give"
             raise AnimeGamerError(
-                f"The world can't be made yet. Still missing: {descriptions}.{advice_start} the "
-                "path of your own copy to 'animegamer import', with the flag shown."
+                f"The world can't be made yet. Still missing: {descriptions}.{advice_start} your "
+                "own copy of each missing part in a terminal, as docs/worlds.md in the pack's "
+                "folder explains. For example, type: animegamer import qiqi --out "
+                f"ComfyUI/models/animegamer/qiqi --{missing_components[0].option} "
+                "PATH_TO_YOUR_COPY"
             )
         return files
 
@@ -238,6 +244,6 @@ def _choose_one(paths: list[Path], file_name: str, source: Path, name_pattern: s
     if len(matching_paths) != 1:
         raise AnimeGamerError(
             f"{source} holds the files of several worlds: {listed(path_by_label)}. Pick one with "
-            "--only NAME."
+            "--only NAME at the end of your command."
         )
     return matching_paths[0]
