@@ -29,18 +29,19 @@ class LivePlay(io.ComfyNode):
                 world_input(),
                 STORY.Input("story", tooltip="The story that the played turns are added to."),
                 io.String.Input(
-                    "player", tooltip="An id that tells this player's keys from another's."
+                    "player", tooltip="An id that tells this player's key presses from another's."
                 ),
                 CONTROL.Input(
                     "control",
                     optional=True,
-                    tooltip="A control model to play with, in place of the world's own models.",
+                    tooltip="The network that steers the scene, from Load Control. It replaces "
+                    "the world's own.",
                 ),
                 io.Model.Input(
                     "model",
                     optional=True,
-                    tooltip="A patched decoder from World Models to draw with, in place of the "
-                    "world's live model.",
+                    tooltip="The model from World Models, with any LoRAs or patches. It then draws "
+                    "the scene, more slowly than the world's live model does.",
                 ),
                 io.Float.Input(
                     "strength",
@@ -48,7 +49,7 @@ class LivePlay(io.ComfyNode):
                     min=0,
                     max=2,
                     optional=True,
-                    tooltip="How strongly keys and events steer the scene. At 0 they do nothing.",
+                    tooltip="How strongly key presses and events steer. At 0 they do nothing.",
                 ),
                 io.String.Input(
                     "sentence",

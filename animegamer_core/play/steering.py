@@ -39,16 +39,17 @@ class Steering:
         if not (control_model := self.control_model):
             if self.key_presses or self.event or self.guide is not None:
                 raise AnimeGamerError(
-                    "Keys, events and guide videos need a control model, and the world "
-                    f"{quoted(world.spec.name)} has none. Leave them out, or make one with "
-                    "'animegamer train control'."
+                    "Keys, events and guide videos need a control model, which steers a clip, and "
+                    f"the world {quoted(world.spec.name)} has none. Leave them out, or make one "
+                    "with the terminal command 'animegamer train control' (see docs/training.md in "
+                    "the pack's folder)."
                 )
             return self
         control_model.metadata.check_keys(self.key_presses)
         if self.guide is not None and not control_model.metadata.guided:
             raise AnimeGamerError(
                 "This control model was trained with no guide videos, so it can't follow one. "
-                "Remove the guide."
+                "Remove the guide video, or choose another control model."
             )
         if self.guide is not None and len(self.guide) > MAX_FRAMES:
             raise AnimeGamerError(
@@ -103,7 +104,8 @@ def _frames_until_key_change(key_presses: Keys) -> int:
 def check_steering(world: World, script: Script, control_model: ControlModel | None = None) -> None:
     """Finds a mistake in any shot's keys or event before the first shot is drawn."""
     for shot in script:
-        if shot.continuation_cells:
+        # A locked shot is already drawn, perhaps by a live model that has other keys and events.
+        if shot.continuation_cells and not shot.lock:
             with on_line(shot.line):
                 Steering(control_model or bundled_control(world)).with_cells(
                     shot.continuation_cells

@@ -133,7 +133,9 @@ def _receive_input(player_input: PlayerInput) -> dict[str, object]:
         if key not in ("", *KEYS):
             raise AnimeGamerError(f"There is no key {quoted(key)}. Use one of: {listed(KEYS)}.")
     if len(player_input.event) > _MAX_EVENT_LENGTH:
-        raise AnimeGamerError(f"An event has up to {_MAX_EVENT_LENGTH} characters. Shorten it.")
+        raise AnimeGamerError(
+            f"The event's text is too long. Shorten it to {_MAX_EVENT_LENGTH} characters."
+        )
     for player_id in [id_ for id_, each in list(_players_by_id.items()) if not each.is_present]:
         _players_by_id.pop(player_id, None)
     player = _players_by_id.setdefault(player_input.player, _Player(time.monotonic()))

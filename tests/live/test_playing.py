@@ -143,6 +143,22 @@ def test_the_decoder_draws_only_what_the_live_model_cannot(starter, runtime, tmp
         source_type(WAVE, World.open(folder))
 
 
+def test_a_story_goes_on_after_live_play_in_a_world_with_no_control_model(
+    starter, runtime, tmp_path
+):
+    folder = Path(shutil.copytree(starter.folder, tmp_path / "world"))
+    (folder / "control.safetensors").unlink()
+    world, story = World.open(folder), Story(tmp_path / "story")
+    opening = LiveOpening.from_sentence(world, story, WAVE, runtime)
+    scene = open_scene(world, opening, LiveSettings(), runtime)
+    hold(scene, "left", 12)
+    turns = saved_turns(scene)
+    script = (*(replace(turn.shot, lock=turn.id) for turn in turns), Shot("Mira eats"))
+    *_, played = play_script(world, story, script, PlaySettings(quality="fast"), runtime)
+    assert turns[-1].shot.fields["keys"] == "left x3"
+    assert played.turn.parent == turns[-1].id
+
+
 def test_a_turn_that_cannot_be_saved_stops_play(starter, runtime, tmp_path):
     opening = LiveOpening.from_sentence(starter, Story(tmp_path / "story"), WAVE, runtime)
     scene = open_scene(starter, opening, LiveSettings(), runtime)

@@ -59,10 +59,10 @@ def open_frame_source(
         raise AnimeGamerError(
             "Live play needs a control model for a scene with LoRAs, a group or a patched model, "
             f"and the world {quoted(world.spec.name)} has none. Play another scene, or make one "
-            "with 'animegamer train control'."
+            "with the terminal command 'animegamer train control'."
             if live_model
             else f"The world {quoted(world.spec.name)} has no model for live play. Make one with "
-            "'animegamer train live', and put it in the world's folder."
+            "the terminal command 'animegamer train live', and put it in the world's folder."
         )
     draw = settings.draw or partial(decode.draw, world, runtime=runtime)
     return DecoderFrames(world, opening, control, settings.strength, seed, draw, runtime)
