@@ -2,5 +2,5 @@
 
 from .errors import AnimeGamerError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["AnimeGamerError", "__version__"]

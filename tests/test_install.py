@@ -14,6 +14,7 @@ import pytest
 from PIL import Image
 from pypdf import PdfReader
 
+from animegamer_core import __version__
 from tests.layouts.art import RED, SHOT_LIST, where, write_sheets
 from tests.published import ROOT, committed_files, copy_files, registry_files
 
@@ -101,6 +102,10 @@ def test_the_registrys_archive_is_small_and_has_no_tests():
     assert sum((ROOT / name).stat().st_size for name in names) < 60e6
     folders = {name.split("/")[0] for name in names if "/" in name}
     assert folders == {"animegamer_core", "docs", "locales", "nodes", "web", "workflows"}
+
+
+def test_the_command_reports_the_published_version():
+    assert f'\nversion = "{__version__}"\n' in (ROOT / "pyproject.toml").read_text()
 
 
 def test_the_requirements_leave_torch_and_the_frontend_to_the_host():

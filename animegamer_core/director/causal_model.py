@@ -173,8 +173,8 @@ class CausalLanguageModel:
             raise
         except Exception as error:  # each library under transformers has errors of its own
             raise AnimeGamerError(
-                f"Can't load the director {quoted(self.source)} ({first_line(error)[:120]}). Name "
-                f"a language model with safetensors weights, such as {DEFAULT_MODEL}."
+                f"Can't load the director {quoted(self.source, 260)} ({first_line(error)[:120]}). "
+                f"Name a language model with safetensors weights, such as {DEFAULT_MODEL}."
             ) from error
 
 

@@ -146,6 +146,11 @@ class _DatasetBuilder:
         if figure_by_file and not self.name:
             self.remarks.append("To learn a character from these stills, give their name.")
         elif figure_by_file and self.lexicon.vocabulary:
+            if any(labels for _, labels in labels_by_file):
+                self.remarks.append(
+                    "Your labels were not needed, because stills are acted out in every action. "
+                    "To train on the pictures as you labelled them, join them into a video."
+                )
             return self._record(self._acted_clips(figure_by_file), {}, input_digest)
         elif figure_by_file and len(figure_by_file) < self.world.spec.frame_count:
             sources = [picture for source in sources for picture in as_single_pictures(source)]

@@ -175,9 +175,7 @@ def _check_headings(sections: Sequence[Section]) -> None:
                     *(f"[{kind.title()}: a name]" for kind in _TITLED_KINDS),
                 )
                 raise AnimeGamerError(
-                    "A scenario has no such heading as "
-                    f"{quoted(section.file_lines[section.line - 1].strip())}. Use one of "
-                    f"{listed(headings)}."
+                    f"A scenario has no such heading. Use one of {listed(headings)}."
                 )
             if (heading := (section.kind, name_key(section.title))) in seen_headings:
                 raise AnimeGamerError(

@@ -62,8 +62,10 @@ def test_the_world_makes_labelled_clips_from_stills(starter, tmp_path):
     write_stills(tmp_path / "art", "Pip")
     Image.fromarray(harbour_picture("ship", "day")).save(tmp_path / "art/busy.png")
     out = tmp_path / "set"
-    made = make_dataset(world, tmp_path / "art", out, DatasetOptions("Pip"), lambda *_: None)
-    assert made.remarks[0].startswith("These pictures were not used: busy.png.")
+    options = DatasetOptions("Pip", "Pip runs in the town")
+    made = make_dataset(world, tmp_path / "art", out, options, lambda *_: None)
+    assert made.remarks[0].startswith("Your labels were not needed")
+    assert made.remarks[1].startswith("These pictures were not used: busy.png.")
     assert {clip.motion for clip in made.clips} == {1, 2, 3, 4, 5}
     for clip in made.clips[:5]:
         verdict = judge(read_video(out / clip.clip), CAST | LORA_COSTUMES)
