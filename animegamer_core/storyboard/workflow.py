@@ -13,8 +13,9 @@ Workflow = dict[str, Any]
 
 _PICKS_WIDGET_INDEX = 5  # among the Story node's widgets
 _SCRIPT_FILE_WIDGET_INDEX = 1
-_SHEETS_WIDGET_COUNT = 2  # its text, then its file
 _INACTIVE_MODES = (2, 4)  # muted and bypassed
+# Newer pages also save each value under its widget's name, and prefer that copy when they load.
+_NAMED_VALUES_KEY = "widgets_values_named"
 
 
 def with_picks_of(story: Story, workflow: Workflow) -> Workflow:
@@ -27,19 +28,17 @@ def with_picks_of(story: Story, workflow: Workflow) -> Workflow:
 
 def write_picks(workflow: Workflow, story_name: str, picks: Sequence[Pick]) -> None:
     """Writes picks into the Story nodes of that name, or else into the only Story node."""
-    all_values = [
-        values
+    nodes = [
+        node
         for node in _nodes_of_type(workflow, "AnimeGamerStory")
-        if isinstance(values := node.get("widgets_values"), list)
-        and len(values) >= _PICKS_WIDGET_INDEX
+        if len(_values(node)) >= _PICKS_WIDGET_INDEX
     ]
-    named_values = [values for values in all_values if str(values[0]).strip() == story_name]
-    for values in all_values if len(all_values) == 1 else named_values:
+    named_nodes = [node for node in nodes if str(_values(node)[0]).strip() == story_name]
+    for node in nodes if len(nodes) == 1 else named_nodes:
         old_picks: Sequence[Pick] = ()
         with suppress(AnimeGamerError, IndexError):  # The story's own picks replace bad ones.
-            old_picks = parse_picks(str(values[_PICKS_WIDGET_INDEX]))
-        new_text = picks_text(merged_picks(picks, old_picks))
-        values[_PICKS_WIDGET_INDEX : _PICKS_WIDGET_INDEX + 1] = [new_text]
+            old_picks = parse_picks(str(_values(node)[_PICKS_WIDGET_INDEX]))
+        _set_values(node, _PICKS_WIDGET_INDEX, picks=picks_text(merged_picks(picks, old_picks)))
 
 
 def widget_texts(workflow: Workflow) -> list[str]:
@@ -60,7 +59,7 @@ def script_files(workflow: Workflow) -> list[str]:
 
 def sheets_sources(workflow: Workflow) -> list[tuple[str, str]]:
     """The text and the file of each Sheets node."""
-    return [(values[0], values[1]) for values in _sheets_widgets(workflow)]
+    return [(text, file) for _, text, file in _sheets_nodes(workflow)]
 
 
 def with_rewritten_sheets(
@@ -68,17 +67,17 @@ def with_rewritten_sheets(
 ) -> Workflow:
     """`rewrite` gets a Sheets node's text and file, and may give a text to replace them both."""
     new_workflow = deepcopy(workflow)
-    for values in _sheets_widgets(new_workflow):
-        if (text := rewrite(values[0], values[1])) is not None:
-            values[:_SHEETS_WIDGET_COUNT] = text, ""
+    for node, text, file in _sheets_nodes(new_workflow):
+        if (new_text := rewrite(text, file)) is not None:
+            _set_values(node, 0, text=new_text, file="")
     return new_workflow
 
 
-def _sheets_widgets(workflow: Workflow) -> Iterator[list[Any]]:
+def _sheets_nodes(workflow: Workflow) -> Iterator[tuple[dict[str, Any], str, str]]:
     for node in _nodes_of_type(workflow, "AnimeGamerSheets"):
-        values = _as_list(node.get("widgets_values"))
-        if [type(value) for value in values[:_SHEETS_WIDGET_COUNT]] == [str, str]:
-            yield values
+        match _values(node):
+            case [str(text), str(file), *_]:
+                yield node, text, file
 
 
 def with_replaced_texts(workflow: Workflow, new_texts: Mapping[str, str]) -> Workflow:
@@ -91,10 +90,26 @@ def with_replaced_texts(workflow: Workflow, new_texts: Mapping[str, str]) -> Wor
 
 
 def _text_widgets(node: dict[str, Any]) -> list[tuple[Any, int | str]]:
-    """Each text widget, as the list or dict that holds its value, and its index or name there."""
-    values = node.get("widgets_values")
-    items = values.items() if isinstance(values, dict) else enumerate(_as_list(values))
-    return [(values, key) for key, value in items if isinstance(value, str)]
+    """Each saved text, as the list or dict that holds it, and its index or name there."""
+    return [
+        (values, key)
+        for values in (node.get("widgets_values"), node.get(_NAMED_VALUES_KEY))
+        for key, value in (
+            values.items() if isinstance(values, dict) else enumerate(_as_list(values))
+        )
+        if isinstance(value, str)
+    ]
+
+
+def _values(node: dict[str, Any]) -> list[Any]:
+    return _as_list(node.get("widgets_values"))
+
+
+def _set_values(node: dict[str, Any], first_index: int, **value_by_name: str) -> None:
+    """Sets neighbouring widgets, in both of the places where a page may look for them."""
+    node["widgets_values"][first_index : first_index + len(value_by_name)] = value_by_name.values()
+    if isinstance(named_values := node.get(_NAMED_VALUES_KEY), dict):
+        named_values |= value_by_name
 
 
 def _nodes_of_type(workflow: Workflow, node_type: str) -> Iterator[dict[str, Any]]:

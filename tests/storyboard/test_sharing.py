@@ -12,9 +12,14 @@ from PIL import Image
 from animegamer_core.script.shot_list import parse_script
 from animegamer_core.story.card_edits import add_card_edit, read_card_edits
 from animegamer_core.story.inputs import keep_inputs
-from animegamer_core.story.picks import parse_picks
+from animegamer_core.story.picks import parse_picks, picks_of
 from animegamer_core.story.story import Story
 from animegamer_core.storyboard.export import FORMATS, ExportOptions, export_numbered
+from animegamer_core.storyboard.workflow import (
+    with_replaced_texts,
+    with_rewritten_sheets,
+    write_picks,
+)
 from tests.flat_colours import play
 from tests.lines import WAVE
 from tests.strays import add_strays, contents
@@ -64,6 +69,24 @@ def test_an_export_of_a_story_of_release_0_1_0_carries_its_picks(command, tmp_pa
 
 
 @pytest.mark.slow
+def test_an_edit_reaches_the_named_values_that_newer_pages_load(story):
+    def node(kind, **named):
+        return {"type": kind, "widgets_values": [*named.values()], "widgets_values_named": named}
+
+    stats = dict.fromkeys(("stamina", "social", "entertainment"), 50)
+    nodes = [
+        node("AnimeGamerStory", name="mine", **stats, **{"from": "start"}, picks=""),
+        node("AnimeGamerSheets", text="", file="sheets.json"),
+        node("LoadImage", image="a.png"),
+    ]
+    workflow = with_replaced_texts({"nodes": nodes}, {"a.png": "a 2.png"})
+    workflow = with_rewritten_sheets(workflow, lambda _text, _file: "{}")
+    write_picks(workflow, "mine", picks_of(story.turns(), story.store))
+    for before, after in zip(nodes, workflow["nodes"], strict=True):
+        assert [*after["widgets_values_named"].values()] == after["widgets_values"]
+        assert after["widgets_values"] != before["widgets_values"]
+
+
 def test_a_zip_from_the_command_line_holds_its_script(command, tmp_path):
     (script := tmp_path / "第1話.csv").write_text(f"instruction\n{WAVE}", "utf-8")
     command("play", script, "--story", tmp_path / "here", "--quality", "draft")
