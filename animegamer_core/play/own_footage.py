@@ -64,8 +64,8 @@ def own_figure_masks(world: World, clips: Pixels, plates: Pixels) -> Mask:
     )
     if not 0 < np.median(masks.mean((1, 2, 3))) < _MAX_FIGURE_SHARE:
         raise AnimeGamerError(
-            f"The characters of the world {quoted(world.spec.name)} can't be cut out of their "
-            "scenery, which this training needs, because the world doesn't draw a place the same "
-            "way twice. Use a world whose camera stays still."
+            f"This training cuts the characters of the world {quoted(world.spec.name)} out of "
+            "their scenery, and can't, because that world's scenery moves or changes. Choose "
+            "another world, such as the starter."
         )
     return masks

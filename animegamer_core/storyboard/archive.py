@@ -54,6 +54,10 @@ from .sequence import ExportProgress
 MAX_BYTES = 10 * 10**9  # This limits the unpacked size.
 MAX_FILES = 100_000
 _MAX_INPUT_FILES = 1_000
+_UNZIP_ADVICE = (
+    "If you trust it, unzip it yourself into a new folder in ComfyUI/output/animegamer. The Play "
+    "panel then lists it among your stories."
+)
 _MAX_JSON_BYTES = {
     INDEX_FILE: 10**6,
     WORKFLOW_FILE: 50 * 10**6,
@@ -192,7 +196,7 @@ def _extract(zip_path: Path, store: StoryStore) -> None:
             if size > MAX_BYTES:
                 raise AnimeGamerError(
                     f"The .zip unpacks to {format_size(size)}, and the limit is "
-                    f"{format_size(MAX_BYTES)}. If you trust it, unzip it yourself."
+                    f"{format_size(MAX_BYTES)}. {_UNZIP_ADVICE}"
                 )
             require_space(store.folder, size, "The story")
             store.path("").mkdir(parents=True)
@@ -210,9 +214,7 @@ def _extract(zip_path: Path, store: StoryStore) -> None:
 def _story_members(all_members: list[ZipInfo]) -> dict[str, ZipInfo]:
     """Returns the members that are a story's own files, by their paths in the story's folder."""
     if len(all_members) > MAX_FILES:
-        raise AnimeGamerError(
-            f"The .zip has over {MAX_FILES:,} files. If you trust it, unzip it yourself."
-        )
+        raise AnimeGamerError(f"The .zip has over {MAX_FILES:,} files. {_UNZIP_ADVICE}")
     by_path = {member.filename.replace("\\", "/"): member for member in all_members}
     for path in by_path:
         if re.search(r"^/|^\w:|(^|/)\.\.(/|$)", path):

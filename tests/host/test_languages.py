@@ -46,7 +46,9 @@ class TranslatedPanel(Panel):
         """Single capitals are shortcuts."""
         expect(part).to_be_visible()
         self.photograph(f"{self.language} {picture_name}")
-        words = set(re.findall(r"[A-Za-z]{2,}|[a-z]", part.evaluate(_SHOWN_TEXT)))
+        # The list of LoRAs has a line for each file that other tests have left.
+        text = re.sub(r"(?m)^.*\.safetensors$", "", part.evaluate(_SHOWN_TEXT))
+        words = set(re.findall(r"[A-Za-z]{2,}|[a-z]", text))
         assert words - NAMES_AND_FORMATS == set()
 
 

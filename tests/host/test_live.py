@@ -2,6 +2,7 @@ from base64 import b64decode
 from io import BytesIO
 
 import numpy as np
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -13,6 +14,8 @@ from tests.host.templates import PLAY
 from tests.host.test_steering import controlled, mira, takes
 from tests.lines import WAVE
 
+PLAYED = "continues the shot before, locked"
+
 
 def on_screen(panel):
     address = panel.root.get_by_label("The live scene").evaluate("canvas => canvas.toDataURL()")
@@ -21,7 +24,7 @@ def on_screen(panel):
 
 
 def wait_until(panel, shows):
-    for _ in range(1200):
+    for _ in range(900):
         if (frame := on_screen(panel)) is not None and shows(frame):
             return
         panel.page.wait_for_timeout(100)
@@ -59,7 +62,7 @@ def test_a_scene_is_played_live_by_keyboard(comfy, host, name):
     wait_until(panel, lambda frame: detect_setting(frame).time_of_day == "night")
     panel.photograph("live")
     turns = stop_playing(panel, host.story_folder(name))
-    panel.shows("wave", *["continues, locked"] * (len(turns) - 1))
+    panel.shows("wave", *[PLAYED] * (len(turns) - 1))
     assert "right x" in " ".join(turn.shot.fields.get("keys", "") for turn in turns)
     assert "nightfall" in [turn.shot.fields.get("event") for turn in turns]
     assert max(map(len, takes(host, name))) <= 33
@@ -80,7 +83,13 @@ GAMEPAD_JS = """({ x, button }) => {
 }"""
 
 
-def test_a_sentence_opens_an_empty_story_and_a_gamepad_plays_it(comfy, host, name):
+@pytest.fixture
+def hold_gamepad(comfy):
+    yield lambda **pad: comfy.page.evaluate(GAMEPAD_JS, pad)
+    comfy.page.evaluate("delete navigator.getGamepads")
+
+
+def test_a_sentence_opens_an_empty_story_and_a_gamepad_plays_it(comfy, host, name, hold_gamepad):
     comfy.load_template(PLAY)
     panel = Panel(comfy)
     panel.start_story(name)
@@ -99,12 +108,12 @@ def test_a_sentence_opens_an_empty_story_and_a_gamepad_plays_it(comfy, host, nam
         ({"x": 0.2, "button": 15}, lambda frame: mira(frame).centre_x >= 76),
         ({"x": 0, "button": 0}, lambda frame: mira(frame).lift >= 8),
     ):
-        panel.page.evaluate(GAMEPAD_JS, pad)
+        hold_gamepad(**pad)
         wait_until(panel, arrived)
-    panel.page.evaluate(GAMEPAD_JS, {"x": 0, "button": 9})
+    hold_gamepad(x=0, button=9)
     expect(panel.cards.nth(1)).to_be_visible()
     turns = Story.open(host.story_folder(name), "latest").turns()
-    panel.shows("wave · day beach, locked", *["continues, locked"] * (len(turns) - 1))
+    panel.shows("wave · day beach, locked", *[PLAYED] * (len(turns) - 1))
     expect(panel.box).to_have_value("")
 
 
@@ -121,7 +130,7 @@ def test_play_from_an_earlier_shot_joins_the_script_after_it(comfy, host, name):
     panel.page.keyboard.press("Escape")
     panel.answer("Lock and keep")
     expect(panel.cards.nth(2)).to_be_visible()
-    panel.shows("wave", *["continues, locked"] * (panel.cards.count() - 2), "eat")
+    panel.shows("wave", *[PLAYED] * (panel.cards.count() - 2), "eat")
     turns = Story.open(host.story_folder(name), "latest").turns()
     assert "jump, left x" in ", ".join(turn.shot.fields.get("keys", "") for turn in turns)
 
