@@ -235,7 +235,7 @@ def test_a_chosen_picture_is_repainted_through_the_mask_editor(comfy, host, name
     nodes = comfy.workflow()["nodes"]
 
     panel.button("Repaint a part of the still").click()
-    editor = page.locator(".mask-editor-dialog")
+    editor = page.get_by_role("dialog").filter(has=page.get_by_test_id("pointer-zone"))
     canvas = editor.locator("canvas").first
     expect(canvas).to_have_attribute("width", str(NOISE.shape[1]))
     expect(editor.get_by_test_id("pointer-zone")).to_be_visible()

@@ -1,4 +1,4 @@
-import { app } from "../../../scripts/app.js";
+import { app, ComfyApp } from "../../../scripts/app.js";
 import { t } from "../i18n.js";
 import { requireOpenWorkflow } from "./open_workflow.js";
 
@@ -10,7 +10,7 @@ export async function repaintShot(editor) {
   } = editor;
   await editor.save();
   const still = await editor.callRoute("repaint", { shot: key });
-  await openMaskEditor(still, ({ subfolder, filename }) =>
+  openMaskEditor(still, ({ subfolder, filename }) =>
     editor.runAction(() => {
       requireOpenWorkflow(workflowKey);
       const index = editor.board.cards.findIndex((card) => card.key === key);
@@ -22,19 +22,20 @@ export async function repaintShot(editor) {
 }
 
 /**
- * The editor works on the selected node: it reads the node's `images`, and sets them on saving.
- * It is given a node that is in no graph, so that the workflow doesn't change.
+ * The editor works on a node: it reads the node's `images`, and sets them on saving. It is given a
+ * node that no graph holds, so that the workflow doesn't change. ComfyUI's command for the editor
+ * can't be used, because it takes only a node that is selected in the graph.
  */
 function openMaskEditor(image, onSaved) {
   const node = new LiteGraph.LGraphNode("Repaint");
   node.previewMediaType = "image";
+  node.graph = app.graph; // Newer pages save nothing to a node that names no graph.
   Object.defineProperty(node, "images", {
     get: () => [image],
     set: ([saved]) => void onSaved(saved),
   });
-  const selectedNodes = app.canvas.selected_nodes;
-  app.canvas.selected_nodes = { [node.id]: node };
-  return app.extensionManager.command
-    .execute("Comfy.MaskEditor.OpenMaskEditor")
-    .finally(() => (app.canvas.selected_nodes = selectedNodes));
+  const { clipspace_return_node: returnNode } = ComfyApp;
+  ComfyApp.clipspace_return_node = node;
+  ComfyApp.open_maskeditor();
+  ComfyApp.clipspace_return_node = returnNode;
 }
