@@ -40,7 +40,7 @@ def test_words_follow_a_shot_to_other_branches_and_outlast_the_hosts_undo(panel,
     keys.press("Control+z")  # the browser's undo, in the box
     keys.press("Escape")
     keys.press("Control+z")  # ComfyUI's
-    expect(panel.page.get_by_text("the words that were typed on shot 3")).to_be_visible()
+    expect(panel.page.get_by_test_id("toast")).to_contain_text("words that were typed on shot 3")
     panel.comfy.waits_for_script("Notes: Slow")
     expect(panel.field("notes")).to_have_value("Slow")
     keys.press("Control+z")

@@ -242,6 +242,6 @@ function addToScript(editor, { after: turnId, turns }) {
     typed: instruction,
     cells: { ...cells, lock: id },
   }));
-  const options = { draw: false, indexToSelect: cardIndex + entries.length - 1 };
+  const options = { indexToSelect: cardIndex + entries.length - 1 };
   return editor.editScript((oldEntries) => oldEntries.splice(shotIndex, 0, ...entries), options);
 }
