@@ -52,7 +52,10 @@ class ModelMetadataFormat(Generic[Metadata]):
             raise AnimeGamerError(
                 f"A {self.display_name} can't be saved as {path.name}. End it in .safetensors."
             )
-        if path.exists() and getattr(self.read_metadata(path), "run", None) != run_id:
-            raise AnimeGamerError(
-                f"{path} holds another {self.display_name}. Give --out a new name, or delete it."
-            )
+        if not path.exists():
+            return
+        advice = "Give --out a new name, or delete it."
+        if self._metadata_key not in read_metadata(path, advice):
+            raise AnimeGamerError(f"{path} exists, and is not a {self.display_name}. {advice}")
+        if getattr(self.read_metadata(path), "run", None) != run_id:
+            raise AnimeGamerError(f"{path} holds another {self.display_name}. {advice}")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import AnimeGamerError, listed, quoted
-from ..script.events import active_events_in
+from ..script.events import active_events_in, event_bringing, scene_event
 from ..script.keys import Keys
 from .spec import WorldSpec
 
@@ -39,16 +39,16 @@ class SteeredMetadata:
         if known_events is None or not text.strip():
             return " ".join(text.split())
         folded_text = text.strip(" .!").casefold()
-        matches = active_events_in(folded_text, known_events) or {
-            event
-            for event in known_events
-            if len(folded_text) > 3 and event.startswith(folded_text)
-        }
+        matches = (
+            active_events_in(folded_text, known_events)
+            or {each for each in known_events if folded_text[3:] and each.startswith(folded_text)}
+            or {scene_event(text) or event_bringing(folded_text)}.intersection(known_events)
+        )
         if folded_text in known_events:
             return folded_text
         if len(matches) != 1:
             raise AnimeGamerError(
                 f"The model that steers the scene doesn't know the event {quoted(text)}. "
-                f"Name one of: {listed(known_events, 40) or 'none'}."
+                + (f"Name one of: {listed(known_events, 40)}." if known_events else "Leave it out.")
             )
         return matches.pop()

@@ -100,7 +100,7 @@ def play(
 
     frames_end_at = peak_draw_seconds = 0.0
     uses_decoder = isinstance(source, DecoderFrames)
-    send(events=metadata.events, fps=world.spec.fps, uses_decoder=uses_decoder)
+    send(keys=metadata.keys, events=metadata.events, fps=world.spec.fps, uses_decoder=uses_decoder)
     # The browser needs a core, and torch's threads all wait for whichever one it has taken.
     torch.set_num_threads(max((thread_count := torch.get_num_threads()) - 1, 1))
     try:
@@ -121,6 +121,7 @@ def play(
                 frames_end_at = 0
             send(frames=frame_urls)
             frames_end_at = max(frames_end_at, time.monotonic()) + len(frames) / world.spec.fps
+        scene.finish_turn()
     finally:
         torch.set_num_threads(thread_count)
         _players_by_id.pop(player_id, None)

@@ -139,7 +139,7 @@ def _loop_fields(request: PanelRequest) -> dict[str, object]:
         "has_layout": bool(body.inputs_of(graph.LAYOUT)),
         "has_world": request.lexicon is not None,
         "draws_only_layouts": draws_only_layouts(body),
-        "has_control": bool(
+        "is_steerable": bool(
             world_folder
             and any((world_folder / name).is_file() for name in (CONTROL_FILE, LIVE_FILE))
         ),

@@ -135,6 +135,33 @@ def test_play_from_an_earlier_shot_joins_the_script_after_it(comfy, host, name):
     assert "jump, left x" in ", ".join(turn.shot.fields.get("keys", "") for turn in turns)
 
 
+# Answers to the page's input wait until the test lets them go, as on a slow connection.
+HOLD_ANSWERS_JS = """() => {
+  const { fetchApi } = app.api;
+  const held = new Promise((resolve) => (window.releaseAnswers = resolve));
+  held.then(() => setTimeout(() => delete app.api.fetchApi, 2000));
+  window.inputs = [];
+  app.api.fetchApi = async (route, options) => {
+    const answer = await fetchApi.call(app.api, route, options);
+    if (route.endsWith("/live")) await (inputs.push(JSON.parse(options.body)), held);
+    return answer;
+  };
+}"""
+
+
+def test_escape_does_not_wait_behind_old_keys(comfy, name):
+    panel = Panel.with_story(comfy, loop(name, [WAVE], quality="fast"), "wave")
+    panel.button("Live").click()
+    wait_until(panel, lambda _: True)
+    panel.page.evaluate(HOLD_ANSWERS_JS)
+    for key in [*"adadad", "Escape"]:
+        panel.page.keyboard.press(key)
+    panel.page.evaluate("releaseAnswers()")
+    expect(panel.cards.nth(1)).to_be_visible()
+    first, second, *_ = panel.page.evaluate("inputs")
+    assert (first["stop"], second["stop"], second["pressed"]) == (False, True, "right")
+
+
 def open_desk(comfy, graph):
     comfy.page.evaluate("graph => app.loadApiJson(graph, 'live')", graph)
     panel = Panel(comfy)

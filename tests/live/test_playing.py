@@ -26,7 +26,7 @@ from animegamer_core.weights.control import ControlModel
 from animegamer_core.weights.live import LiveModel, bundled_live_model
 from animegamer_core.weights.lora.character_file import CHARACTERS_FOLDER, load_character
 from animegamer_core.weights.world import World
-from tests.lines import WAVE
+from tests.lines import RUN, WAVE
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 BOTH_SOURCES = pytest.mark.parametrize(
@@ -141,6 +141,33 @@ def test_the_decoder_draws_only_what_the_live_model_cannot(starter, runtime, tmp
     (folder / "control.safetensors").unlink()
     with pytest.raises(AnimeGamerError, match="animegamer train live"):
         source_type(WAVE, World.open(folder))
+
+
+def test_only_frames_after_the_first_key_are_saved_with_keys(starter, runtime, tmp_path):
+    opening = LiveOpening.from_sentence(starter, Story(tmp_path), RUN, runtime)
+    scene = open_scene(starter, opening, LiveSettings(), runtime)
+    hold(scene, "up", 9)
+    hold(scene, "", 8)
+    hold(scene, "left", 2)
+    hold(scene, "", 6, "rain")
+    hold(scene, "", 1, "rain")
+    scene.finish_turn()
+    turns = saved_turns(scene)
+    assert [turn.shot.continuation_cells for turn in turns] == [
+        {},
+        {"transition": "continue"},
+        {"transition": "continue", "keys": "left x2, wait x4"},
+        {"transition": "continue", "keys": "wait x6", "event": "rain"},
+    ]
+
+
+def test_stopping_at_once_saves_a_whole_shot(starter, runtime, tmp_path):
+    opening = LiveOpening.from_sentence(starter, Story(tmp_path), WAVE, runtime)
+    scene = open_scene(starter, opening, LiveSettings(), runtime)
+    scene.advance()
+    scene.finish_turn()
+    (turn,) = saved_turns(scene)
+    assert len(read_video(Story(tmp_path).store.path(turn.take.file))) == starter.spec.frame_count
 
 
 def test_a_story_goes_on_after_live_play_in_a_world_with_no_control_model(

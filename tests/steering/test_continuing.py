@@ -148,6 +148,11 @@ def test_the_tracker_reads_true_footage_and_no_blur(key):
         ("it rains, then stops", "clear"),
         ("the rain is no more", "clear"),
         ("no rain or snow", "clear"),
+        ("it gets dark", "nightfall"),
+        ("a storm begins", "rain"),
+        ("day", "sunrise"),
+        ("雨が降る", "rain"),
+        ("天黑了", "nightfall"),
     ],
 )
 def test_an_event_is_found_in_a_sentence(starter, text, event):

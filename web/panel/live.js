@@ -25,6 +25,7 @@ export class LivePlayer {
   #recording = null; // { story, workflowKey, after (a turn's id), turns (those saved so far) }
   #controlsHint = "";
   #requestQueue = Promise.resolve();
+  #unsentInput = null; // the last request in the queue, until it is sent
   #screen = new LiveScreen();
   #controls = new LiveControls((pressed) =>
     pressed === "stop" ? this.stop() : this.#sendInput({ pressed }),
@@ -77,7 +78,7 @@ export class LivePlayer {
       this.stop();
     this.#addRecordings();
     const { isEditable, graph, board } = this.#editor;
-    const isSteerable = graph.hasDecoder && (board.has_control || graph.loadsControl);
+    const isSteerable = graph.hasDecoder && (board.is_steerable || graph.loadsControl);
     this.button.hidden = !this.isPlaying && !(isEditable && isSteerable && this.#canBegin);
     this.button.lastChild.textContent = this.isPlaying ? t("Stop") : t("Live");
     this.button.title = this.isPlaying
@@ -158,10 +159,12 @@ export class LivePlayer {
     if (failure) throw new Error(failure.exception_message.trim());
   }
 
-  #receive({ fps, events, uses_decoder: usesDecoder, frames, saved: savedTurns, problem }) {
+  #receive({ fps, keys, events, uses_decoder: usesDecoder, frames, saved: savedTurns, problem }) {
     if (fps) {
+      const takesEvents = events?.length !== 0; // null stands for any words
       this.#screen.fps = fps;
-      this.#hintLine.textContent = this.#controlsHint = controlsHint(usesDecoder);
+      this.#hintLine.textContent = this.#controlsHint = controlsHint(keys, takesEvents, usesDecoder);
+      this.#eventInput.hidden = !takesEvents;
       this.#eventInput.placeholder = events ? commaList(events) : t("What happens around them?");
     }
     if (problem) this.#hintLine.textContent = problem;
@@ -202,31 +205,42 @@ export class LivePlayer {
     this.screen.focus();
   }
 
-  /** Sends the held key. Requests go in order, or a key's release could overtake its press. */
-  #sendInput(extraFields = {}) {
+  /**
+   * Sends the held key. Requests go in order, or a key's release could overtake its press. Input
+   * that comes while one is under way is merged, so that a slow connection builds no backlog.
+   */
+  #sendInput({ pressed, event } = {}) {
     if (!this.isPlaying) return;
-    const body = {
-      player: this.#playerId,
-      key: this.#controls.held,
-      stop: this.#stopRequested,
-      ...extraFields,
-    };
-    const showError = (error) => (this.#hintLine.textContent = error.message);
-    return (this.#requestQueue = this.#requestQueue
-      .then(() => callRoute("live", body))
-      .catch(showError));
+    const player = this.#playerId;
+    if (this.#unsentInput?.player !== player || (event && this.#unsentInput.event)) {
+      const input = (this.#unsentInput = { player });
+      const send = () => {
+        if (input === this.#unsentInput) this.#unsentInput = null;
+        return callRoute("live", input);
+      };
+      const showError = (error) => (this.#hintLine.textContent = error.message);
+      this.#requestQueue = this.#requestQueue.then(send).catch(showError);
+    }
+    const input = this.#unsentInput;
+    Object.assign(input, { key: this.#controls.held, stop: this.#stopRequested });
+    if (pressed && input.pressed !== "jump") input.pressed = pressed;
+    if (event) input.event = event;
+    return this.#requestQueue;
   }
 }
 
 const isSaved = (card) => card.state === "saved";
 
-function controlsHint(usesDecoder) {
+function controlsHint(keys, takesEvents, usesDecoder) {
   const sentences = [
-    t("Arrows or WASD move, Space jumps, Enter types an event, and Escape stops."),
+    t("Arrows or WASD move."),
+    keys.includes("jump") && t("Space jumps."),
+    takesEvents && t("Enter types an event."),
+    t("Escape stops."),
     t("A gamepad works too."),
+    usesDecoder && t("No live model knows this scene, so keys take longer to show."),
   ];
-  if (usesDecoder) sentences.push(t("No live model knows this scene, so keys take longer to show."));
-  return sentences.join(" ");
+  return sentences.filter(Boolean).join(" ");
 }
 
 /** Adds the turns after the shot that they go on from, in one edit, which is one step to undo. */

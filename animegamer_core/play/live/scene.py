@@ -22,31 +22,34 @@ class LiveScene:
         self._recorder = TurnRecorder(world, opening)
         self._instruction = opening.instruction  # with the time of day as it now is
         self._is_new_shot = opening.context_frames is None
-        self._has_pressed_key = False
+        self._has_pressed_key = False  # Until then, the shot's action goes on.
         self._pending_events: deque[str] = deque()  # each waits for the one before to end
+        self._latest_event = opening.event
         # What the turn that is being played has so far.
         self._frames: list[Pixels] = []
         self._key_presses: list[str] = []
         self._event = ""
 
     def advance(self, key: str = "", event: str = "") -> Pixels:
-        """Returns the next frames. Until the first key is pressed, the shot's action goes on."""
-        spec = self._world.spec
-        self._pending_events.extend(filter(None, [event]))
-        is_busy = self._is_new_shot or (self._event and len(self._frames) < spec.new_frame_count)
-        if self._pending_events and not is_busy:
+        """Returns the next frames. A new shot takes no keys, since it is saved as a cut."""
+        if event and event != self._latest_event:
+            self._pending_events.append(event)
+            self._latest_event = event
+        if self._pending_events and not (self._is_new_shot or self._is_turn_too_short):
             self._end_turn()
             self._event = self._pending_events.popleft()
             self._instruction = instruction_after_event(self._world, self._instruction, self._event)
             self._source.begin_event(self._event, self._instruction)
-        self._has_pressed_key |= bool(key)
-        frames, key_presses = self._source.next_frames(key or WAIT * self._has_pressed_key)
-        self._frames += list(frames)
-        self._key_presses += key_presses
-        turn_length = spec.frame_count if self._is_new_shot else TURN_SECONDS * spec.fps
-        if len(self._frames) >= turn_length:
-            self._end_turn()
-        return frames
+        if key and not (self._has_pressed_key or self._is_new_shot):
+            if not self._is_turn_too_short:
+                self._end_turn()
+            self._has_pressed_key = True
+        return self._draw((key or WAIT) if self._has_pressed_key else "")
+
+    def finish_turn(self) -> None:
+        """Draws on until the last turn is as long as an ordinary clip."""
+        while self._is_turn_too_short:
+            self._draw(WAIT if self._has_pressed_key else "")
 
     def pop_saved_turns(self) -> list[Turn]:
         return self._recorder.pop_saved_turns()
@@ -56,12 +59,30 @@ class LiveScene:
         self._end_turn()
         self._recorder.close()
 
+    @property
+    def _is_turn_too_short(self) -> bool:
+        spec = self._world.spec
+        min_length = spec.frame_count if self._is_new_shot else spec.new_frame_count
+        return 0 < len(self._frames) < min_length
+
+    def _draw(self, key: str) -> Pixels:
+        spec = self._world.spec
+        frames, key_presses = self._source.next_frames(key)
+        self._frames += list(frames)
+        self._key_presses += key_presses
+        if len(self._frames) >= (
+            spec.frame_count if self._is_new_shot else TURN_SECONDS * spec.fps
+        ):
+            self._end_turn()
+        return frames
+
     def _end_turn(self) -> None:
         if not self._frames:
             return
-        cells = {"transition": CONTINUE, "keys": write_keys(self._key_presses)}
+        cells = {"transition": CONTINUE}
+        # Saved as waiting, frames with no key would stand still when they are drawn again.
+        cells |= {"keys": write_keys(self._key_presses)} if self._has_pressed_key else {}
         cells |= {"event": self._event} if self._event else {}
-        # A new shot is a cut, and only a continuation has keys.
         self._recorder.add(
             self._instruction, np.stack(self._frames), {} if self._is_new_shot else cells
         )

@@ -42,14 +42,13 @@ def open_frame_source(
     world: World, opening: LiveOpening, settings: LiveSettings, seed: int, runtime: Runtime
 ) -> FrameSource:
     """Uses the live model, unless the scene has something that only the decoder can honour."""
-    own_control, live_model = (
-        bundled_control(world),
-        settings.live_model or bundled_live_model(world),
-    )
+    live_model = settings.live_model or bundled_live_model(world)
+    own_control = bundled_control(world)
     control = settings.control or own_control
+    is_own_control = control and own_control and control.fingerprint == own_control.fingerprint
     needs_decoder = (
         settings.has_patched_decoder
-        or (control and control.fingerprint) != (own_control and own_control.fingerprint)
+        or (control and not is_own_control)
         or world.characters_in(opening.representation)
         or opening.representation.solos
     )

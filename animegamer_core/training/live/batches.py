@@ -38,7 +38,7 @@ class ClipBatch:
     is_whole: bool = True  # False if the frames are cropped
 
     @property
-    def context(self) -> Tensor:
+    def previous_chunks(self) -> Tensor:
         """A new tensor of the chunk before each of `chunks`."""
         return torch.cat([self.preceding_chunk, self.chunks[:, :-1]], dim=1)
 

@@ -17,7 +17,7 @@ _MIN_GUESS_LEVEL = 0.88
 
 def rollout(network: LiveNet, batch: ClipBatch) -> Tensor:
     """Returns the context with its new chunks drawn as play draws them, as in Self Forcing."""
-    context = batch.context
+    context = batch.previous_chunks
     stream = ChunkStream.after(network, batch.text_features, context[:, :2])
     for index in range(1, context.shape[1] - 1):
         true_chunk = batch.chunks[:, index : index + 1]
@@ -39,7 +39,7 @@ def faded_context(network: LiveNet, batch: ClipBatch) -> Tensor:
     Long play drifts that way, since a model that is unsure draws the average of what could be: a
     faint figure, or several. A rollout is too short to get there, and so to teach the way back.
     """
-    context = batch.context
+    context = batch.previous_chunks
     faded = context[: round(_FADED_SHARE * len(context))]
     if count := len(faded):
         noise = torch.randn_like(faded[:, :1])

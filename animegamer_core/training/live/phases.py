@@ -29,10 +29,10 @@ class LivePhase(Objective):
     def errors(self, batch: ClipBatch, context: Tensor | None = None) -> Tensor:
         """Noises each new chunk to a level of its own, and returns each estimate's squared error.
 
-        `context` stands in for `batch.context`, as what the chunks are drawn after.
+        `context` stands in for `batch.previous_chunks`, as what the chunks are drawn after.
         """
         chunks, count = batch.chunks, batch.context_count
-        context = batch.context if context is None else context
+        context = batch.previous_chunks if context is None else context
         levels = 1 - (1 - _MIN_NOISE_LEVEL) * torch.rand(chunks.shape[:2]).to(chunks) ** 1.5
         if batch.controls:  # Controls settle a chunk, so play's first step can draw it whole.
             is_pure_noise = torch.rand_like(levels) < _PURE_NOISE_SHARE * batch.controls.strengths
