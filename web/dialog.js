@@ -58,6 +58,8 @@ export function showDialog(title, body, buttons, className = "") {
 
   // ComfyUI's shortcuts would otherwise take Escape and Enter.
   dialog.addEventListener("keydown", (event) => event.stopPropagation());
+  // An error is about the choices as they were when the button was pressed.
+  dialog.addEventListener("input", () => (errorLine.textContent = ""));
   document.body.append(dialog);
   // Taking the focus would cut off a word that is half typed.
   whenNotComposing(document.body, () => dialog.showModal(), dialog);

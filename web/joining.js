@@ -50,9 +50,11 @@ export async function askBeforeJoiningStory() {
   if (needsRecheck) await askBeforeJoiningStory();
 }
 
-export async function unusedStoryName(name) {
+/** Counts on from `name` to a free one. Its own number is dropped first, unless `keepsNumber`. */
+export async function unusedStoryName(name, { keepsNumber = false } = {}) {
   const usedNames = new Set((await callRoute("stories")).map((story) => story.name.toLowerCase()));
-  const stem = name.trim().replace(/ \d+$/, "").slice(0, 70);
+  const fullStem = keepsNumber ? name.trim() : name.trim().replace(/ \d+$/, "");
+  const stem = [...fullStem].slice(0, 70).join("").replace(/[. ]+$/, "");
   for (let number = 1; ; number++) {
     const candidate = number === 1 ? stem : `${stem} ${number}`;
     if (!usedNames.has(candidate.toLowerCase())) return candidate;

@@ -33,8 +33,8 @@ _CELL_TITLES = {
     "time": "time of day, day night, d n, 時間, 时间, 時間帯",
     "size": "shot size, 景别, 景別, サイズ, ショットサイズ",
     "angle": "camera angle, shot angle, 角度, アングル",
-    "camera": "camera move, camera movement, camera motion, camera work, カメラ, カメラワーク, "
-    "运镜, 運鏡, 镜头运动",
+    "camera": "camera move, camera moves, camera movement, camera movements, camera motion, "
+    "camera work, カメラ, カメラワーク, 运镜, 運鏡, 镜头运动",
     "transition": "转场, 轉場, トランジション",
     "duration": "duration s, duration sec, duration seconds, dur, length, seconds, sec, secs, "
     "秒, 秒数, 秒數, 尺, 时长, 時長",
@@ -56,14 +56,15 @@ _FALLBACK_TITLES = {
     "prompt": "image prompt, 图片提示词, video prompt, 视频提示词",
     "shot": "cut, cut no, panel, number, no, #, 序号, 编号, 镜头, 番号",
     "cast": "subject",
-    "camera": "movement, move",
+    "camera": "camera, movement, move, moves, cam",
     "duration": "timing",
-    "description": "visual, visuals, 画面, 畫面",
+    "description": "visual, visuals, 画面, 畫面, what we see, we see, what you see, what is seen, "
+    "what is happening, what's happening, what is on screen, what's on screen, on screen, desc",
     "location": "背景",
     "size": "shot type, type of shot, framing",
     "angle": "机位",
     "voiceover": "narration",
-    "audio": "sound",
+    "audio": "sound, what we hear, we hear",
     "notes": "comment, comments, remarks",
 }
 ASSIGNABLE_CELLS = (*_CELL_TITLES, KEEP_AS_FIELD, LEAVE_OUT)
@@ -92,7 +93,8 @@ class UnknownColumns(AnimeGamerError):
 
 def _title_key(title: str) -> str:
     folded_title = unicodedata.normalize("NFKC", title).casefold().strip()
-    return re.sub(r"[\s_./()#*\ufeff\u200b-]|:$", "", folded_title) or folded_title
+    full_title = re.sub(r"^cam(?=[\s_.-]+\w)", "camera", folded_title)
+    return re.sub(r"[\s_./()#*'\u2019\ufeff\u200b-]|:$", "", full_title) or folded_title
 
 
 def _index_titles(titles: Mapping[str, str]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count, groupby, product
 from string import ascii_uppercase
@@ -14,12 +14,25 @@ _WHOLE_NUMBER = re.compile(r"[0-9]{1,9}")
 
 def shot_labels(script: Sequence[Shot]) -> list[str]:
     """A label for each shot, such as '7', or '2-4' for shot 4 of scene 2."""
-    return list(map(shot_label, (shot.scene for shot in script), shot_numbers(script)))
+    numbered = list(zip((shot.scene for shot in script), shot_numbers(script), strict=True))
+    plain_numbers: dict[str, set[str]] = defaultdict(set)
+    for scene, number in numbered:
+        if number.isdecimal():
+            plain_numbers[scene].add(number)
+    return [shot_label(scene, number, plain_numbers[scene]) for scene, number in numbered]
 
 
-def shot_label(scene: str, number: str) -> str:
-    # Some lists write the scene into the shot's number too: '2-4' or '2.4'.
-    repeats_scene = re.match(rf"{re.escape(scene)}[-._/]", number)
+def shot_label(scene: str, number: str, plain_numbers: Collection[str] = ()) -> str:
+    """Puts the scene before a number that doesn't have it already, as '2-4', '2.4' and '2A' do.
+
+    `plain_numbers` are the scene's shot numbers that have no letters. Among the shots 1, 2 and 3
+    of scene 2, '2A' was inserted after shot 2, so its label is '2-2A'.
+    """
+    is_inserted = scene in plain_numbers and len(plain_numbers) > 1
+    is_lettered = scene[:1].isdecimal() and re.fullmatch(rf"{re.escape(scene)}[A-Za-z]+", number)
+    repeats_scene = re.match(rf"{re.escape(scene)}[-._/]", number) or (
+        is_lettered and not is_inserted
+    )
     return f"{scene}-{number}" if scene and not repeats_scene else number
 
 

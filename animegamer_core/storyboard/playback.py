@@ -27,12 +27,14 @@ class BoardSequence(ShotSequence):
 
     def __iter__(self) -> Iterator[SequenceEntry]:
         store = self.story.store
-        for card, shot, number in zip(self._cards, self._shots, self._numbers, strict=True):
+        rows = zip(self._cards, self._shots, self._numbers, self._labels, strict=True)
+        for card, shot, number, label in rows:
             picked = card.takes.picked
             takes = (picked.take,) if picked and store.is_intact(picked.take) else ()
             turn = replace(self._unplayed_turn(shot), takes=takes)
             video = store.path(takes[0].file) if takes else None
-            yield SequenceEntry(turn, video, number, audio=self._audio_of(card.key, shot.shot))
+            audio = self._audio_of(card.key, shot.shot)
+            yield SequenceEntry(turn, video, number, label, audio=audio)
 
     def _exported_shots(self) -> Sequence[ListedShot]:
         return [

@@ -13,7 +13,7 @@ from ..files import digest
 from ..media.frame_rates import exact_rate
 from ..media.takes import STILL_SECONDS, TakeInfo, probe_take, sample_frames
 from ..script.instruction import instruction_summary
-from ..script.numbering import shot_label, shot_numbers
+from ..script.numbering import shot_labels, shot_numbers
 from ..script.shot import Shot
 from ..story.reply import with_reply_dialogue
 from ..story.shot_takes import TakeIndex
@@ -39,12 +39,9 @@ class SequenceEntry:
     turn: Turn  # with the shot's picked take as its own, whatever stage that is from
     video: Path | None
     number: str  # the shot's number in its scene
+    label: str  # the number as people see it, which may have the scene before it
     stat_changes: StatValues = field(default_factory=dict)
     audio: ShotAudio = field(default_factory=ShotAudio)
-
-    @property
-    def label(self) -> str:
-        return shot_label(self.turn.shot.scene, self.number)
 
     @cached_property
     def take_info(self) -> TakeInfo:
@@ -107,6 +104,7 @@ class ShotSequence:
         self._take_index = TakeIndex(story.store)
         self._shots = self._exported_shots()
         self._numbers = shot_numbers([each.shot for each in self._shots])
+        self._labels = shot_labels([each.shot for each in self._shots])
         if not self._shots:
             raise AnimeGamerError(
                 f"The story {quoted(self.title)} has no turns yet, so there is nothing to export. "
@@ -122,7 +120,8 @@ class ShotSequence:
 
     def __iter__(self) -> Iterator[SequenceEntry]:
         store = self.story.store
-        for index, (shot, number) in enumerate(zip(self._shots, self._numbers, strict=True)):
+        rows = zip(self._shots, self._numbers, self._labels, strict=True)
+        for index, (shot, number, label) in enumerate(rows):
             if self._progress:
                 self._progress(index, len(self))
             turn = store.turn(shot.turn_id) if shot.turn_id else self._unplayed_turn(shot)
@@ -131,7 +130,7 @@ class ShotSequence:
                 turn = replace(turn, takes=(picked.take,), picked=0)
             video = store.path(turn.take.file) if turn.take else None
             audio = self._audio_of(shot.key, turn.shot)
-            yield SequenceEntry(turn, video, number, stat_changes(self.story, turn), audio)
+            yield SequenceEntry(turn, video, number, label, stat_changes(self.story, turn), audio)
 
     def _audio_of(self, key: str, shot: Shot) -> ShotAudio:
         """A shot's own sound takes the place of its temporary voices."""

@@ -5,7 +5,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from tests.host.graphs import changed, ours, painted_loop
+from tests.host.graphs import changed, endless_run, ours, painted_loop
 from tests.host.panel import Panel
 
 SCRIPT = ["red; Duration: 1.5; Dialogue: Not tonight."]
@@ -19,6 +19,7 @@ def test_the_dialog_offers_page_layouts_and_an_editors_files(comfy, host, name, 
     panel = Panel.with_story(comfy, painted_loop(name, SCRIPT), "red")
     assert "Not tonight." in panel.export(".srt", tmp_path).read_text()
     panel.button("Export").click()
+    expect(panel.dialog.get_by_role("group", name="Voices")).to_contain_text("has no sound")
     panel.dialog.get_by_role("combobox", name="Pages").select_option("e-konte")
     panel.dialog.get_by_role("combobox", name="Frame rate").select_option("30")
     with comfy.page.expect_download() as download:
@@ -35,6 +36,18 @@ def test_the_dialog_offers_page_layouts_and_an_editors_files(comfy, host, name, 
     exports = host.story_folder(name) / "exports"
     assert [path.name for path in exports.glob("* stills/*")] == ["001_1.png"]
     assert len(list(exports.glob("*_media/1_take_*"))) == 1
+
+    blocker = host.post("/prompt", json={"prompt": endless_run()}).json()["prompt_id"]
+    try:
+        panel.type("blue")
+        panel.button("Export").click()
+        expect(panel.dialog).to_contain_text("Shots are still being drawn")
+        host.post("/interrupt", json={"prompt_id": blocker})
+        expect(panel.dialog.get_by_text("still being drawn")).to_be_hidden()
+        panel.shows("red", "blue")
+        expect(panel.dialog).not_to_contain_text("leaves out")
+    finally:
+        host.stop_runs()
 
 
 def test_the_node_takes_a_page_layout_and_makes_stills(host, name):

@@ -68,10 +68,9 @@ def count_queued_prompts(comfy):
 
 
 def test_five_steps_put_ones_own_character_on_a_board(comfy, host):
-    host.story_folder("my story/turns").mkdir(parents=True, exist_ok=True)
-    taken_names = [story["name"] for story in host.get("/animegamer/stories").json()]
+    host.story_folder("Ferry part 3/turns").mkdir(parents=True, exist_ok=True)
     panel = Panel(comfy)  # 1
-    panel.drop("shots.csv", SHOTS.encode())  # 2
+    panel.drop("Ferry: part 3.csv", SHOTS.encode())  # 2
     panel.answer("Use as the script")  # 3
     comfy.hide_nodes()
     panel.button("Cast").click()  # 4
@@ -87,7 +86,7 @@ def test_five_steps_put_ones_own_character_on_a_board(comfy, host):
     )
     panel.shows(*WORDS)
     red_takes = takes(comfy, host)
-    assert name not in taken_names
+    assert name == "Ferry part 3 2"
     assert [shows_colour(host, name, take, RED) for take in red_takes] == [True, False, True]
     panel.photograph("cast")
 

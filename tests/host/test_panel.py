@@ -158,7 +158,7 @@ def workbook(rows):
 
 
 def test_a_dropped_workbook_is_played_revised_and_exported(panel, host, name, tmp_path):
-    header = ["Scene", "Shot", "Size", "Was passiert", "Dialogue"]
+    header = ["Scene", "Shot", "Size", "Was passiert", "Dialogue", *"VWXYZ"]
     rows = [
         [1, 1, "WS", "Mira waves in the town.", "MIRA: Hello!"],
         [1, 2, "CU", "She jumps.", None],
@@ -168,7 +168,15 @@ def test_a_dropped_workbook_is_played_revised_and_exported(panel, host, name, tm
     panel.drop("board.xlsx", workbook([["My film"], [], header, *rows]))
     expect(panel.dialog).to_contain_text("Say what each column holds")
     panel.photograph("columns")
-    panel.dialog.get_by_label("What Was passiert holds").select_option("action")
+    expect(panel.dialog.get_by_role("combobox").last).to_be_in_viewport(ratio=1)
+    error, column = panel.dialog.get_by_role("alert"), panel.dialog.get_by_label("Was passiert")
+    panel.answer("Use as the script")
+    expect(error).to_have_text("Choose “action” for the column that says what happens.")
+    column.select_option("size")
+    expect(error).to_be_empty()
+    panel.answer("Use as the script")
+    expect(error).to_contain_text("“Size” and “Was passiert” are both set to “size”.")
+    column.select_option("action")
     expect(panel.dialog).to_contain_text("4 shots")
     panel.answer("Use as the script")
     panel.button("Render").click()

@@ -359,6 +359,21 @@ def test_a_shot_without_a_number_gets_a_free_one(numbers, labels):
     )
 
 
+@pytest.mark.parametrize(
+    ("scene", "numbers", "labels"),
+    [
+        ("1", "1A,1b,,1C", "1A 1b 1bA 1C"),
+        ("12", "12,12A,1A", "12-12 12A 12-1A"),
+        ("1", "12A,1.2", "1-12A 1.2"),
+        ("2", "1,2,,3", "2-1 2-2 2-2A 2-3"),  # 2A is only the shot after shot 2.
+        ("A", "AB", "A-AB"),
+    ],
+)
+def test_a_label_has_its_scene_once(scene, numbers, labels):
+    shots = [Shot("a", scene=scene, number=number) for number in numbers.split(",")]
+    assert shot_labels(shots) == labels.split()
+
+
 def test_a_still_is_found_for_its_own_shot_when_numbers_restart_in_each_scene(tmp_path):
     story, _ = play(tmp_path, parse_script("scene,shot,prompt\n1,1,a\n1,2,b\n2,1,b\n2,2,c"))
     stills, takes = Stills(story), [turn.take for turn in story.turns()]

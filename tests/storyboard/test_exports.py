@@ -19,6 +19,7 @@ from animegamer_core.script.shot_matching import ShotMatching
 from animegamer_core.script.vocabulary import Lexicon
 from animegamer_core.story.story import Story
 from animegamer_core.storyboard import archive
+from animegamer_core.storyboard.sequence import ShotSequence
 from tests.flat_colours import colour, play
 from tests.lines import RUN, WAVE
 
@@ -187,6 +188,15 @@ def test_a_turn_inserted_among_numbered_shots_gets_a_number_of_its_own(export, t
     )
     script = read_list(export("csv", folder=tmp_path / "s")).read(None).script
     assert [line.number for line in script] == ["1", "1A", "2"]
+
+
+def test_an_export_labels_a_shot_as_its_card_does(tmp_path):
+    numbers = [("1", "1A"), ("2", "1"), ("2", "2"), ("2", "")]
+    shots = [
+        Shot(f"a {n}", scene=scene, number=number) for n, (scene, number) in enumerate(numbers)
+    ]
+    story = play(tmp_path / "s", [*shots, Shot("b", scene="2", number="3")])[0]
+    assert [entry.label for entry in ShotSequence(story)] == ["1A", "2-1", "2-2", "2-2A", "2-3"]
 
 
 def test_a_zip_opens_elsewhere_with_every_take(export, command, story, tmp_path):

@@ -27,6 +27,7 @@ export class StoryEditor {
   selectedIndex = -1;
   isOffline = false;
   storyOpening = null; // while the panel opens a story, a promise of whether it could
+  updates = new EventTarget(); // fires "update" when the board or a run's progress may have changed
 
   #messagesByStoryName = new Map();
   #loopContext = {};
@@ -41,10 +42,14 @@ export class StoryEditor {
   #lifetime = new AbortController();
 
   constructor({ onChange, onProgress, onStoryOpening }) {
-    [this.#onChange, this.#onStoryOpening] = [onChange, onStoryOpening];
+    const withUpdateEvent = (callback) => () => {
+      callback();
+      this.updates.dispatchEvent(new Event("update"));
+    };
+    [this.#onChange, this.#onStoryOpening] = [withUpdateEvent(onChange), onStoryOpening];
     const onRunEnded = (storyName, messages) => this.addMessages(messages, storyName);
     this.runTracker = new RunTracker({
-      onProgress,
+      onProgress: withUpdateEvent(onProgress),
       onRunEnded,
       onStoryFolderChanged: () => this.refresh(),
       signal: this.signal,

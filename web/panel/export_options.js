@@ -28,7 +28,7 @@ export const optionLabels = () => ({
 
 /**
  * The Export dialog's options by name, in the order shown. `film` is the story's settings.
- * Each has its `controls`, and `addTo`, which puts its value in the export's request.
+ * Each has its `controls`, perhaps a `hint`, and `addTo`, which puts its value in the request.
  */
 export function createExportOptions(film) {
   const rates = [...new Set([...FRAME_RATES, `${film.fps}`])].sort((a, b) => +a - +b);
@@ -82,10 +82,7 @@ function checkboxOption(checked, addTo) {
   return { controls: [checkbox], addTo: (request) => addTo(request, checkbox.checked) };
 }
 
-function withHint({ controls, addTo }, text) {
-  const hint = element("small", { onclick: () => controls[0].click() }, text);
-  return { controls: [...controls, hint], addTo };
-}
+const withHint = (option, hint) => ({ ...option, hint });
 
 function frameSizeOption(film) {
   const select = createSelect(Object.entries(frameSizes()), "");

@@ -9,19 +9,24 @@ import { createExportOptions, optionLabels } from "./export_options.js";
 import { hasOtherTake } from "./stage_takes.js";
 
 const FILM_OPTIONS = ["size", "fps", "captions", "voices", "statBars"];
-// A format's `options` are names from export_options.js.
+const silentFormatHints = () => ({
+  voices: t("Time the shots as if the dialogue were spoken. This file has no sound."),
+});
+// A format's `options` are names from export_options.js. Its `hints` replace those options' own.
 const exportFormats = () => [
   {
     extension: "pdf",
     name: t("Storyboard"),
     description: t("Pages of frames and words"),
     options: ["pages", "fps", "voices"],
+    hints: { ...silentFormatHints(), fps: t("For the printed lengths") },
   },
   {
     extension: "png",
     name: t("Contact sheet"),
     description: t("The story in one picture"),
     options: ["voices"],
+    hints: silentFormatHints(),
   },
   {
     extension: "mp4",
@@ -34,6 +39,7 @@ const exportFormats = () => [
     name: t("Animatic"),
     description: t("To share in a chat"),
     options: FILM_OPTIONS,
+    hints: silentFormatHints(),
   },
   {
     extension: "otio",
@@ -54,6 +60,7 @@ const exportFormats = () => [
     name: t("Subtitles"),
     description: t("The dialogue, timed to the film"),
     options: ["voices"],
+    hints: silentFormatHints(),
   },
   {
     extension: "stills",
@@ -89,7 +96,8 @@ export async function showExportDialog(editor) {
 
   const shownOptions = () =>
     Object.entries(options).filter(([name]) => chosenFormat.options?.includes(name));
-  const showOptions = () => optionList.replaceChildren(...shownOptions().map(createOptionRow));
+  const showOptions = () =>
+    optionList.replaceChildren(...shownOptions().map((row) => createOptionRow(row, chosenFormat)));
 
   async function createRequest() {
     const request = { story, format: chosenFormat.extension, look: {}, film: {} };
@@ -145,31 +153,38 @@ export async function showExportDialog(editor) {
   const optionsLoaded = loadOptions().catch((error) =>
     choices.append(element("p", { className: "animegamer-down" }, error.message)),
   );
-  const { cards } = editor.board;
-  const isExported = (card) => card.state === "saved" || hasOtherTake(card, editor.board);
-  const unsavedCount = cards.length - 1 - cards.findLastIndex(isExported);
-  const body = [
-    choices,
-    unsavedCount > 0 &&
-      element(
-        "p",
-        {},
-        plural(
-          unsavedCount,
-          "This leaves out the last turn. Press Render first to include it.",
-          "This leaves out the last {count} turns. Press Render first to include them.",
-        ),
-      ),
-    job.root,
-    exportLink.root,
-  ];
+  const warning = element("p", { ariaLive: "polite" });
+  function showWarning() {
+    const text = missingShotsWarning(editor);
+    if (text !== warning.textContent) warning.textContent = text;
+    warning.hidden = !text;
+  }
+  showWarning();
+  editor.updates.addEventListener("update", showWarning);
+  const body = [choices, warning, job.root, exportLink.root];
   const buttons = [{ label: t("Close") }, { label: t("Export"), primary: true, action: runExport }];
-  await showDialog(t("Export"), body.filter(Boolean), buttons, "animegamer-export");
+  await showDialog(t("Export"), body, buttons, "animegamer-export");
+  editor.updates.removeEventListener("update", showWarning);
   job.cancel();
 }
 
-function createOptionRow([name, { controls }]) {
+/** Says what an export would lack if it were made now, or gives "" if it would be whole. */
+function missingShotsWarning({ board, runTracker, storyName, isOffline }) {
+  if (!isOffline && runTracker.progressOf(storyName))
+    return t("Shots are still being drawn. Wait for them to finish if you want them included.");
+  const isExported = (card) => card.state === "saved" || hasOtherTake(card, board);
+  const unsavedCount = board.cards.length - 1 - board.cards.findLastIndex(isExported);
+  if (!unsavedCount) return "";
+  return plural(
+    unsavedCount,
+    "This leaves out the last turn. Press Render first to include it.",
+    "This leaves out the last {count} turns. Press Render first to include them.",
+  );
+}
+
+function createOptionRow([name, { controls, hint: usualHint }], format) {
   const label = optionLabels()[name];
+  const hint = format.hints?.[name] ?? usualHint;
   if (!controls[0].matches("button")) controls[0].ariaLabel = label;
   return element(
     "div",
@@ -179,6 +194,11 @@ function createOptionRow([name, { controls }]) {
       ariaLabel: t("{name} option", { name: label }),
     },
     element("span", {}, label),
-    element("div", {}, ...controls),
+    element(
+      "div",
+      {},
+      ...controls,
+      hint ? element("small", { onclick: () => controls[0].click() }, hint) : "",
+    ),
   );
 }

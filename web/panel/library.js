@@ -9,6 +9,7 @@ import { EMPTY_TEXT_AND_FILE, fetchTemplate, openTab, openTemplate } from "./tem
 
 const TEMPLATE_NAME = "02 Play a story";
 const LAYOUTS_TEMPLATE_NAME = "01 Board your shot list";
+const WINDOWS_DEVICE_NAME = /^(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d¹²³]) *(\.|$)/i;
 
 export async function showStoryLibrary(editor) {
   const stories = await callRoute("stories");
@@ -79,10 +80,28 @@ export const startStory = (editor, name) => editor.whileOpeningStory(() => openN
 
 /** Opens a loop that draws layouts, with no sheets yet, under a story name that is not taken. */
 export const startBoard = (editor, name = "my story", script = EMPTY_TEXT_AND_FILE) =>
+  editor.whileOpeningStory(async () => openBoard(await unusedStoryName(name), script));
+
+/** Starts an empty board that is named after a shot list's file. A pasted list has no file name. */
+export const startBoardForFile = (editor, fileName) =>
   editor.whileOpeningStory(async () => {
-    const story = await unusedStoryName(name);
-    await openTemplate(LAYOUTS_TEMPLATE_NAME, { story, script, sheets: EMPTY_TEXT_AND_FILE });
+    // A number at the end, as in "Episode 3", is part of the title.
+    const story = await unusedStoryName(storyNameOfFile(fileName), { keepsNumber: true });
+    await openBoard(story, EMPTY_TEXT_AND_FILE);
   });
+
+const openBoard = (story, script) =>
+  openTemplate(LAYOUTS_TEMPLATE_NAME, { story, script, sheets: EMPTY_TEXT_AND_FILE });
+
+/** A story's name is also its folder's, so it must be one that every system allows. */
+function storyNameOfFile(fileName) {
+  const name = fileName
+    .normalize("NFC")
+    .replace(/\.[^.]*$/, "")
+    .replace(/[\\/:*?"<>|\p{Cc}\s]+/gu, " ")
+    .replace(/^[. ]+|[. ]+$/g, "");
+  return name && !WINDOWS_DEVICE_NAME.test(name) ? name : "my story";
+}
 
 async function openNewStory(name) {
   const clearScript = (graph) => graph.setWidgets(graph.scriptNode, EMPTY_TEXT_AND_FILE);

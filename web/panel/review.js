@@ -2,7 +2,7 @@ import { bulletList, showDialog } from "../dialog.js";
 import { chooseFile, element, readBase64 } from "../dom.js";
 import { plural, t } from "../i18n.js";
 import { cellLabel, changeLabel, serverSentence } from "../server_text.js";
-import { startBoard } from "./library.js";
+import { startBoardForFile } from "./library.js";
 import { isScenarioFile, openScenario } from "./scenarios.js";
 
 const MAX_SHOT_LIST_BYTES = 5e6;
@@ -31,7 +31,8 @@ export async function reviewShotList(editor, file) {
           { file: fileName },
         ),
       );
-    if (!editor.storyContext || editor.graph.readOnlyReason) await startBoard(editor);
+    if (!editor.storyContext || editor.graph.readOnlyReason)
+      await startBoardForFile(editor, fileName);
     return true;
   });
   if (!canReview || (await editor.storyOpening) === false) return;
@@ -113,6 +114,7 @@ class ShotListReview {
 
   async #requireChoice(choice) {
     await this.#pendingUpdate;
+    if (this.response.needs_columns) throw new Error(columnAdvice(this.response.columns));
     if (!this.response[choice]) throw new Error(verdictText(this.response));
   }
 
@@ -202,6 +204,21 @@ class ShotListReview {
       element("div", { className: "animegamer-choices" }, ...uncertainMatches.map(createChoice)),
     );
   }
+}
+
+/** What to change, in columns that the server has refused. */
+function columnAdvice(columns) {
+  const shotColumns = columns.filter(({ cell }) => cell && cell !== "field");
+  for (const column of shotColumns) {
+    const first = shotColumns.find(({ cell }) => cell === column.cell);
+    if (first !== column)
+      return t("“{first}” and “{second}” are both set to “{cell}”. Change one of them.", {
+        first: first.title,
+        second: column.title,
+        cell: cellLabel(column.cell),
+      });
+  }
+  return t("Choose “action” for the column that says what happens.");
 }
 
 function verdictText({ needs_columns, problem, appended, replaced, changes }) {
