@@ -100,7 +100,7 @@ def in_column(figure: CutOut, index: int, count: int, step: int) -> CutOut:
 def facing_partner(pair: CutOut, index: int, count: int, faces_left: bool, step: int) -> CutOut:
     """Keeps the left figure of a pair, and moves it to the edge of its column that it faces."""
     width = pair.matte.shape[2]
-    middle = nearest_multiple(_centre(pair.matte.sum((0, 1))), step)
+    middle = _border_of_pair(pair, step)
     figure = pair.between(0, middle)
     if faces_left:
         return figure.mirrored().shifted(index * width // count - (width - middle))
@@ -150,6 +150,19 @@ def split_screen(clips: Sequence[Pixels]) -> Pixels:
         start = int(np.clip(centre - (right - left) / 2, 0, width - (right - left)))
         panels.append(clip[:, :, start : start + right - left])
     return np.concatenate(panels, axis=2)
+
+
+def _border_of_pair(pair: CutOut, step: int) -> int:
+    """Returns the emptier of the multiples of `step` on either side of the pair's centre.
+
+    The nearer one may cut through the larger figure, who pulls the centre towards them.
+    """
+    columns = pair.matte.sum((0, 1))
+    centre = _centre(columns)
+    before = int(centre // step) * step
+    return min(
+        (before, before + step), key=lambda x: (columns[x - 1 : x + 1].sum(), abs(x - centre))
+    )
 
 
 def _without_holes(shapes: Matte) -> Matte:

@@ -252,6 +252,15 @@ def test_a_talker_is_continued_a_third_across_the_frame_and_put_back(left, faces
     assert (restaging.undone(pair, scenery[0])[0, 45, :, 0] > 0).tolist() == own_column.tolist()
 
 
+@pytest.mark.parametrize("faces_left", [False, True])
+def test_no_strip_of_a_larger_stand_in_is_left_beside_a_slim_talker(faces_left):
+    matte = np.zeros((1, 64, 96), bool)
+    matte[:, 30:60, 26:38] = matte[:, 28:60, 51:78] = True
+    pair = compositing.CutOut(np.zeros((*matte.shape, 3), np.uint8), matte)
+    talker = compositing.facing_partner(pair, int(faces_left), 2, faces_left, 8)
+    assert talker.matte.sum() == matte[:, :, :48].sum()
+
+
 def test_clips_with_different_scenery_become_a_split_screen():
     clips = [np.full((3, 32, 48, 3), level, np.uint8) for level in (0, 200)]
     assert compositing.cut_out_all(clips, [clips[0][0]] * 2) == []
