@@ -29,7 +29,7 @@ class LoadBvh(io.ComfyNode):
                 io.Combo.Input(
                     "file",
                     folders.input_names(".bvh"),
-                    # web/bvh_upload.js adds the button. ComfyUI's own takes only media files.
+                    # web/upload_button.js adds the button. ComfyUI's own takes only media files.
                     tooltip="A motion capture file (.bvh) in ComfyUI's input folder. Upload one "
                     "with the button, or drop it on this node.",
                 ),

@@ -16,7 +16,7 @@ from ..animegamer_core.training.character.plan import default_plan
 from ..animegamer_core.weights.lora.character_file import load_character
 from .compat import model_management
 from .host import folders, language_models, published_worlds, training, views
-from .host.reporter import ProgressReporter
+from .host.reporter import ProgressReporter, show_status
 from .host.runtime import HostedWorld
 from .sockets import DATASET, MAX_SEED, NONE_CHOICE, TRAINING_CATEGORY, WORLD, world_input
 
@@ -49,7 +49,7 @@ class MakeDataset(io.ComfyNode):
                 io.Combo.Input(
                     "footage",
                     training.footage_names(),
-                    upload=io.UploadType.video,
+                    # web/upload_button.js adds the button. ComfyUI's own hides the contact sheet.
                     tooltip="The footage to learn from. Upload a video or a GIF, or choose a "
                     "folder of videos, GIFs and stills in ComfyUI's input folder.",
                 ),
@@ -121,6 +121,7 @@ class MakeDataset(io.ComfyNode):
         dataset_record = make_dataset(
             hosted_world.world, footage_path, dataset_folder, options, ProgressReporter()
         )
+        show_status("The dataset is ready.")
         table_note = (
             "To correct a label, edit the table "
             f"{views.output_path_text(dataset_folder / TABLE_FILE)}."
@@ -216,6 +217,7 @@ class TrainCharacter(io.ComfyNode):
         job = CharacterJob.read(hosted_world.world, dataset, name, plan, seed, is_place)
         job = replace(job, world=published_worlds.with_encoders(job.world))
         lora_path, training_result = training.train(job)
+        show_status("Training is finished.")
         character = load_character(lora_path, job.world)
         notes = [
             f"{character.name} is trained, on {len(job.cast.instructions)} clips",

@@ -1,6 +1,5 @@
 import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
-import { addBvhUpload } from "./bvh_upload.js";
 import { applyCardEditsInBackground, followCardEdits } from "./card_edits.js";
 import { askConsent } from "./consent.js";
 import { DoctorReport } from "./doctor.js";
@@ -18,6 +17,7 @@ import { hidePicksWidget, keepPicksInWorkflow, picksMenuItems } from "./picks.js
 import { attachNodeView, followNodeReports, renderNodeReports } from "./reports.js";
 import { sheetsMenuItems, showSheetsSummary } from "./sheets_node.js";
 import { StatBars } from "./stats.js";
+import { addUploadButton } from "./upload_button.js";
 
 const NODES_WITH_NOTES = [
   ...["LoadCharacter", "MakeDataset", "TrainCharacter", "ExtractCharacter"],
@@ -140,7 +140,7 @@ app.registerExtension({
   nodeCreated(node) {
     hidePicksWidget(node);
     fillInPrefixTokens(node);
-    addBvhUpload(node);
+    addUploadButton(node);
     showSheetsSummary(node, openCastPage);
     if (!Object.hasOwn(VIEWS_BY_NODE_TYPE, node.comfyClass)) return;
     const { View, outputKey } = VIEWS_BY_NODE_TYPE[node.comfyClass];

@@ -87,14 +87,14 @@ def test_a_stopped_run_ends_in_the_same_character(job, unbroken, tmp_path):
     share_replay(unbroken[1], tmp_path / "Pip.work")
 
     def stop_midway(activity, done, _total):
-        if (activity, done) == ("Training: adapt", 5):
+        if (activity, done) == ("Training, phase 4 of 5 (adapt)", 5):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         train(job, out, stop_midway)
     assert not out.exists()
     resumed = train(job, out, lambda *progress: begun.append(progress[:2]))
-    assert begun[0] == ("Training: adapt", 6)
+    assert begun[0] == ("Training, phase 4 of 5 (adapt)", 6)
     assert resumed.losses == pytest.approx(unbroken[1].losses)
     torch.testing.assert_close(load_file(out), load_file(unbroken[0]), atol=0, rtol=0)
 

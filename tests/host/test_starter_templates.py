@@ -6,6 +6,7 @@ test_templates.py.
 """
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from animegamer_core.media.video import read_video, write_video
@@ -14,6 +15,14 @@ from tests.host.panel import Panel
 from tests.host.templates import CHARACTER, GAME, PLAY, ids_of, released, with_inputs
 
 CLIP_FRAMES, CLIP_FPS = 9, 8  # of the sample footage
+_DATASET_NODE = "app.graph.findNodesByType('AnimeGamerMakeDataset')[0]"
+_NODE_SIZES = "app.graph.nodes.map((node) => [...node.size])"
+_WATCH_STATUSES = """() => {
+  window.statusByNode = {};
+  app.api.addEventListener("progress_text", ({ detail: { nodeId, text } }) => {
+    statusByNode[nodeId] = text;
+  });
+}"""
 
 
 def drawn_count(host, name):
@@ -60,14 +69,40 @@ def test_the_character_template_trains_and_plays_as_its_released_copy_does(comfy
     footage.with_suffix(".txt").write_text("\n".join(labels), "utf-8")
     comfy.set("MakeDataset", "footage", footage.name)
     comfy.set("TrainCharacter", "steps", 2)
+    comfy.page.evaluate(_WATCH_STATUSES)
+    sizes = comfy.page.evaluate(_NODE_SIZES)
     assert comfy.run() == "ok"
     assert drawn_count(host, name) == 3
+
+    comfy.show_nodes()
+    for kind in ("AnimeGamerMakeDataset", "AnimeGamerTrainCharacter"):
+        comfy.page.wait_for_function(
+            "kind => app.graph.findNodesByType(kind)[0].imgs?.length", arg=kind, polling=200
+        )
+    last_statuses = comfy.page.evaluate("Object.values(statusByNode)")
+    assert {"The dataset is ready.", "Training is finished."} <= set(last_statuses)
+    comfy.photograph("character-trained")
+    assert comfy.page.evaluate(_NODE_SIZES) == sizes
 
     # The same footage and steps, so that this run finds the character trained.
     prompt = shortened("footage-to-character", f"{name} 2")
     prompt = with_inputs(prompt, "MakeDataset", footage=footage.name)
     assert not host.run(with_inputs(prompt, "TrainCharacter", steps=2)).error
     assert drawn_count(host, f"{name} 2") == 2
+
+
+def test_make_dataset_takes_an_upload_and_never_plays_its_footage(comfy, host, tmp_path):
+    """A node that ComfyUI takes for a video player shows an error for a folder or a picture."""
+    comfy.load_released("footage-to-character")
+    Image.new("RGB", (8, 8)).save(footage := tmp_path / "uploaded.gif")
+    with comfy.page.expect_file_chooser() as chooser:
+        comfy.page.evaluate(
+            f"{_DATASET_NODE}.widgets.find((widget) => widget.name === 'upload').callback()"
+        )
+    chooser.value.set_files(footage)
+    comfy.page.wait_for_function(f"{_DATASET_NODE}.widgets[0].value === 'uploaded.gif'")
+    assert (host.base / "input/uploaded.gif").exists()
+    assert comfy.page.evaluate(f"{_DATASET_NODE}.previewMediaType") != "video"
 
 
 def test_the_character_template_plays_a_ready_lora_with_its_training_bypassed(comfy, name):

@@ -64,6 +64,9 @@ def test_the_registrys_archive_works_on_the_oldest_versions(browser, host_hub, n
             assert comfy.run() == "ok"
             turns = Story.open(host.story_folder("board"), "latest").turns()
             assert {turn.take.stage for turn in turns} == {"layout"}
+
+            comfy.load_released("footage-to-character")
+            assert comfy.get("MakeDataset", "fit") == "crop"
             assert comfy.crashes == []
         for module in ("av", "fpdf", "numpy", "PIL", "pydantic", "safetensors", "transformers"):
             assert host.get(f"/module/{module}").json().startswith(str(LOWEST))

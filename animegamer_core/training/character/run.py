@@ -183,15 +183,17 @@ class _CharacterTrainer:
         checkpoint = Checkpoint(self.training_data.folder / f"{phase_name}.safetensors")
         preview_interval = max(budget.steps // _PREVIEWS_PER_PHASE, _MIN_STEPS_PER_PREVIEW)
         self.plot.losses_by_phase[phase_name] = checkpoint.losses
+        phase_names = list(self.job.plan.phases)
+        phase_number = phase_names.index(phase_name) + 1
+        activity = f"Training, phase {phase_number} of {len(phase_names)} ({phase_name})"
 
         def report(step: int, _losses: object) -> None:
-            self.callbacks.progress(f"Training: {phase_name}", step, budget.steps)
+            self.callbacks.progress(activity, step, budget.steps)
             if self.accelerator.is_main_process and (budget.steps - step) % preview_interval == 0:
                 self._keep_weights(objective)
                 self.plot.save(self.training_data.folder / PLOT_FILE)
                 # While the predictor is loaded, there is no memory for drawing a sample.
                 if objective.part is not PREDICTOR:
-                    phase_number = list(self.plot.step_count_by_phase).index(phase_name) + 1
                     self._write_sample(f"{phase_number} {phase_name} {step:05}")
 
         if checkpoint.step >= budget.steps:
