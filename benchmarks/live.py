@@ -49,7 +49,7 @@ _MEASURE_LATENCY_JS = """(code) => new Promise((done) => {
   watch();
 })"""
 
-# A key press makes the host draw at once. So with one after each frame, it draws as fast as it can.
+# A key press makes the host draw at once. So with a stream of them, it draws as fast as it can.
 _MEASURE_FRAME_RATE_JS = """(count) => new Promise((done) => {
   const screen = document.querySelector(".animegamer-screen");
   const { api } = window.comfyAPI.api;
@@ -59,8 +59,10 @@ _MEASURE_FRAME_RATE_JS = """(count) => new Promise((done) => {
     for (const type of ["keyup", "keydown"])
       screen.dispatchEvent(new KeyboardEvent(type, { code: "ArrowLeft" }));
   };
+  const timer = setInterval(press, 25);
   const onUpdate = ({ detail: { frames = [] } }) => {
-    if ((frameCount += frames.length) < count) return press();
+    if ((frameCount += frames.length) < count) return;
+    clearInterval(timer);
     api.removeEventListener("animegamer.live", onUpdate);
     done((1000 * frameCount) / (performance.now() - began));
   };
@@ -102,9 +104,7 @@ def measure_in_browser(comfy: Page, fps: int) -> None:
         f"the slowest of {KEY_PRESS_COUNT} took {max(seconds):.3f} s"
     )
     rate = comfy.page.evaluate(_MEASURE_FRAME_RATE_JS, 60 * fps)
-    print(
-        f"With a key press after each frame, frames reach the page at {rate / fps:.1f}x real time"
-    )
+    print(f"With a key press every 25 ms, frames reach the page at {rate / fps:.1f}x real time")
 
 
 if __name__ == "__main__":

@@ -61,14 +61,16 @@ class PaletteCodec(nn.Module):
 
     def decode_frames(self, latents: Tensor) -> Tensor:
         """Decodes latents that `split_frames` has split."""
-        # Frames are decoded one at a time, because a whole clip's logits take 57 MB.
-        frame_neighbourhoods = _frame_neighbourhoods(latents).unbind(1)
         palette_indices = [
-            self.colour_logits(self.pixel_features(frame)).argmax(-1)
-            for frame in frame_neighbourhoods
+            self._palette_indices(frame) for frame in _frame_neighbourhoods(latents).unbind(1)
         ]
         colours = self.palette.to(latents)[torch.stack(palette_indices, dim=1)]
         return rearrange(colours, "b t h w (p q) c -> b t c (h p) (w q)", p=PATCH_SIDE)
+
+    def _palette_indices(self, frame: Tensor) -> Tensor:
+        # One row of patches at a time, because a whole frame's logits overflow a CPU's cache.
+        rows = self.pixel_features(frame).unbind(1)
+        return torch.stack([_argmax(self.colour_logits(row)) for row in rows], dim=1)
 
     def pixel_features(self, neighbourhood: Tensor) -> Tensor:
         """Maps the latents of a 3 x 3 patch neighbourhood to features, [..., pixels, features]."""
@@ -77,6 +79,13 @@ class PaletteCodec(nn.Module):
             hidden = hidden + block(hidden)
         features: Tensor = self.spread(hidden)
         return torch.unflatten(features, -1, (PATCH_SIDE**2, -1))
+
+
+def _argmax(logits: Tensor) -> Tensor:
+    """On a CPU, NumPy's is seven times as fast as torch's, which is not vectorised."""
+    if logits.device.type != "cpu":
+        return logits.argmax(-1)
+    return torch.from_numpy(logits.detach().float().numpy().argmax(-1))
 
 
 def to_patches(pictures: Tensor) -> Tensor:

@@ -68,7 +68,9 @@ def test_moving_a_figure_draws_one_shot_and_lists_no_new_branch(play):
     assert drawn(play(with_edits("Nao: left 9%"))) == [2]
     story = Story.open(Path(play(with_edits("Bolt: flipped"))["story"]), "latest")
     assert [branch.head for branch in list_branches(story.store, story.head)] == [story.head]
-    assert play(with_edits("Nao: aside")).startswith("Line 3: The layout edits 'Nao: aside'")
+    assert play(with_edits("Nao: aside")).startswith(
+        "Line 3: This shot's layout edits can't be read at 'Nao: aside'"
+    )
 
 
 def test_it_needs_no_sheets_and_refuses_what_it_would_ignore(play, command, tmp_path):
