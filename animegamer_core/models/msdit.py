@@ -191,4 +191,4 @@ def _rotation(positions: Tensor, head_width: int) -> Tensor:
 
 def _rotate(heads: Tensor, rotation: Tensor) -> Tensor:
     cosines, sines = rotation.to(heads)
-    return heads * cosines + heads.roll(heads.shape[-1] // 2, -1) * sines
+    return torch.addcmul(heads * cosines, heads.roll(heads.shape[-1] // 2, -1), sines)

@@ -22,7 +22,7 @@ def test_a_track_is_read_as_people_write_it(text):
     "text", ["rihgt", "left x0", "left x999999999999", "2 left 2", "up " * 9999]
 )
 def test_a_bad_track_is_refused(text):
-    with pytest.raises(AnimeGamerError, match=r"Write them like|last for over 240"):
+    with pytest.raises(AnimeGamerError, match=r"like 'right x6, jump'|last for over 240"):
         parse_keys(text)
 
 

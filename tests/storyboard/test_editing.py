@@ -253,6 +253,6 @@ def test_what_a_timeline_cannot_do_is_named(story, tmp_path, monkeypatch):
     with pytest.raises(AnimeGamerError, match=r"Can't read test_editing\.py"):
         exported(story, tmp_path / "a.otio", audio=Path(__file__))
     monkeypatch.setitem(sys.modules, "otio_fcp_adapter", None)
-    with pytest.raises(AnimeGamerError, match="Install 'otio-fcp-adapter' with pip"):
+    with pytest.raises(AnimeGamerError, match="pip install otio-fcp-adapter"):
         exported(story, tmp_path / "a.xml")
     assert not list(tmp_path.iterdir())
