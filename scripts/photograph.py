@@ -120,7 +120,7 @@ def template_picture(comfy: Page, host: Host) -> None:
     comfy.open_template(templates.TAGS)
     panel.answer("Join my story")
     comfy.page.wait_for_timeout(3000)  # for the cards to load
-    area = {"x": 0, "y": 38, "width": 1480, "height": 1042}
+    area = {"x": 0, "y": 38, "width": 1920, "height": 1042}
     comfy.page.screenshot(path=IMAGES / "template.png", clip=area)
     comfy.reset()
 

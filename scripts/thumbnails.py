@@ -36,7 +36,11 @@ INPUTS_REMARK = "This is its input, not its output."
 def starter_thumbnails(scratch: Path) -> None:
     for name, subheading, line in (
         (templates.PLAY, "You type, and it draws.", "Mira with a red scarf eats in the town"),
-        (templates.CHARACTER, "It learns from your clips.", "Hazel and Pip dance on the mountain"),
+        (
+            templates.CHARACTER,
+            "It learns from pictures or clips.",
+            "Hazel and Pip dance on the mountain",
+        ),
         (templates.GAME, "You can win or lose.", "Mira talks with Kiko on the mountain at night"),
     ):
         picture = _drawn_by_starter(line, scratch / name)

@@ -58,7 +58,8 @@ class Acting:
             for level in [*_MOTION_LEVELS] * _CLIPS_PER_LEVEL
         ]
         acted_clips = self._cut_out_clips(
-            "Acting", [([actor, *others], action, level) for others, action, level in turns]
+            "Drawing each action for your character to copy",
+            [([actor, *others], action, level) for others, action, level in turns],
         )
         is_plausible = _has_usual_area(acted_clips, [action for _, action, _ in turns])
         turns, acted_clips = list(compress(turns, is_plausible)), acted_clips[is_plausible]
@@ -71,7 +72,7 @@ class Acting:
         random = Random(0)
         backgrounds = cycle(random.sample(self._backgrounds, len(self._backgrounds)))
         for index, (others, action, level) in enumerate(turns):
-            self._progress("Posing the stills", index, len(turns))
+            self._progress("Posing your character", index, len(turns))
             posed = np.stack([transfer.redraw(frame) for frame in acted_clips[index]])
             background = next(backgrounds)
             frames = laid_over(posed[..., :3], posed[..., 3] > 0, random.choice(plates[background]))
@@ -86,7 +87,7 @@ class Acting:
         frames_by_name = {
             name: _pose_frames(
                 self._cut_out_clips(
-                    f"Comparing with {name}",
+                    f"Finding who is built like your character ({name})",
                     [([name], action, DEFAULT_MOTION_LEVEL) for action in solo_actions],
                 )
             )

@@ -47,7 +47,7 @@ def draw_clean_plates(
     names = vocabulary.characters * vocabulary.actions[action]
     plates = []
     for seed in range(count):
-        progress(f"Drawing the {background}", seed, count)
+        progress(f"Drawing scenery to train with ({background})", seed, count)
         first = seed % len(vocabulary.characters)
         cast = " and ".join(names[first : first + vocabulary.actions[action]])
         instruction = Instruction(cast, motion, background)

@@ -40,7 +40,7 @@ _CELL_TITLES = {
     "秒, 秒数, 秒數, 尺, 时长, 時長",
     "frames": "frame count, duration frames, duration f, length frames, time frames, コマ, "
     "コマ数, 帧数, 幀數",
-    "dialogue": "dialog, セリフ, 台詞, 台词, 对白, 對白",
+    "dialogue": "dialog, spoken, セリフ, 台詞, 台词, 对白, 對白",
     "speaker": "話者",
     "voiceover": "vo, ナレーション, 旁白",
     "audio": "音声, 声音, 聲音",

@@ -25,6 +25,7 @@ export async function waitForPromptOutcome(promptId, onPoll = () => {}) {
 export class RunTracker {
   #storyNamesByPromptId = new Map(); // for the prompts that the panel queued
   #currentRun = null; // { promptId, storyName, shotNumber, shotCount, fraction, preview }
+  #startedPromptId = null;
   #endedPromptIds = new Set();
   #cancelledPromptIds = new Set();
 
@@ -68,6 +69,7 @@ export class RunTracker {
     listenToSteps("b_preview", (picture) => (this.#currentRun.preview = picture));
     // ComfyUI forgets an interruption that comes between leaving the queue and starting.
     listen("execution_start", ({ prompt_id: promptId }) => {
+      this.#startedPromptId = promptId;
       if (this.#cancelledPromptIds.has(promptId)) return api.interrupt(promptId);
     });
     for (const event of ["execution_success", "execution_interrupted", "execution_error"]) {
@@ -108,10 +110,11 @@ export class RunTracker {
     if (!this.#endedPromptIds.has(promptId)) this.#storyNamesByPromptId.set(promptId, storyName);
   }
 
-  /** What is happening to a story: null, `{}` while it waits, or the shot being drawn. */
+  /** What is happening to a story: null, `{ hasStarted }` before its loop, or the shot being drawn. */
   progressOf(storyName) {
     if (this.#currentRun?.storyName === storyName) return this.#currentRun;
-    return [...this.#storyNamesByPromptId.values()].includes(storyName) ? {} : null;
+    if (![...this.#storyNamesByPromptId.values()].includes(storyName)) return null;
+    return { hasStarted: this.#storyNamesByPromptId.get(this.#startedPromptId) === storyName };
   }
 
   /** Asks the server what is queued, as after a reload. Reconnecting does so again. */

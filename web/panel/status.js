@@ -168,7 +168,9 @@ export class RunProgress {
         : t("Drawing turn {number} of {total}", { number: turnNumber, total: turnCount });
       this.#progressBar.value = runProgress.fraction;
     } else if (runProgress) {
-      this.#statusText.textContent = t("Waiting for ComfyUI");
+      this.#statusText.textContent = runProgress.hasStarted
+        ? t("Running the nodes before the first shot")
+        : t("Waiting for ComfyUI");
       this.#progressBar.removeAttribute("value");
     } else {
       this.#statusText.textContent = pendingCount
