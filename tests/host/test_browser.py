@@ -16,14 +16,9 @@ LOOP = "story-loop"  # The plainest loop that the pack has released
 def test_a_saved_workflow_keeps_its_widget_values(comfy, host, saved_name):
     workflow = released(saved_name)
     comfy.load(workflow["workflow"])
-    # The page adds a video's preview widget only once the video has loaded.
-    if '"video-preview"' in json.dumps(workflow["prompt"]):
-        comfy.page.wait_for_function(
-            "app.graph.nodes.some((n) => n.widgets?.some((w) => w.name === 'video-preview'))",
-            polling=200,
-        )
     prompt = comfy.page.evaluate("async () => (await app.graphToPrompt()).output")
     for identifier, node in workflow["prompt"].items():
+        node["inputs"].pop("video-preview", None)  # the page's own player, which has no value
         assert node["inputs"].items() <= prompt[identifier]["inputs"].items()
         if (kind := node["class_type"]).startswith("AnimeGamer"):
             optional = host.get(f"/object_info/{kind}").json()[kind]["input"].get("optional", {})
