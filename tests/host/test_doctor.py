@@ -48,4 +48,6 @@ def test_the_report_is_copied_and_an_assumed_scale_is_in_view(comfy, host):
     copied = page.evaluate("navigator.clipboard.readText()")
     assert copied.startswith("```\nok   animegamer")
     assert "\ndenoiser       cpu     float32" in copied
-    expect(page.get_by_text("Scale 1 is assumed")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_text("Scale 1 is assumed")).to_be_in_viewport(
+        ratio=0.999
+    )  # Zooming rounds it.
