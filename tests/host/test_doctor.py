@@ -48,6 +48,5 @@ def test_the_report_is_copied_and_an_assumed_scale_is_in_view(comfy, host):
     copied = page.evaluate("navigator.clipboard.readText()")
     assert copied.startswith("```\nok   animegamer")
     assert "\ndenoiser       cpu     float32" in copied
-    expect(page.get_by_text("Scale 1 is assumed")).to_be_in_viewport(
-        ratio=0.999
-    )  # Zooming rounds it.
+    # At a fractional zoom, rounding leaves the ratio just under 1.
+    expect(page.get_by_text("Scale 1 is assumed")).to_be_in_viewport(ratio=0.999)
