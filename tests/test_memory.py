@@ -207,7 +207,7 @@ def test_running_out_falls_back_once_and_then_says_what_to_change(
     assert [bool(turn.take.approximations) for turn in turns] == [part == "codec", False]
 
     calls = exhaust(monkeypatch, kind, method, times=99)
-    with pytest.raises(AnimeGamerError, match=f"The {part} ran out of memory.*Close other"):
+    with pytest.raises(AnimeGamerError, match=f"{part} ran out of memory.*Close other"):
         play(tiny_world, LocalRuntime(CPU), tmp_path / "twice")
     assert len(calls) == 2
 
