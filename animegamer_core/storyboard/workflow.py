@@ -33,8 +33,8 @@ def write_picks(workflow: Workflow, story_name: str, picks: Sequence[Pick]) -> N
         for node in _nodes_of_type(workflow, "AnimeGamerStory")
         if len(_values(node)) >= _PICKS_WIDGET_INDEX
     ]
-    named_nodes = [node for node in nodes if str(_values(node)[0]).strip() == story_name]
-    for node in nodes if len(nodes) == 1 else named_nodes:
+    story_nodes = [node for node in nodes if str(_values(node)[0]).strip() == story_name]
+    for node in nodes if len(nodes) == 1 else story_nodes:
         old_picks: Sequence[Pick] = ()
         with suppress(AnimeGamerError, IndexError):  # The story's own picks replace bad ones.
             old_picks = parse_picks(str(_values(node)[_PICKS_WIDGET_INDEX]))

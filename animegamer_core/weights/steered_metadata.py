@@ -39,13 +39,14 @@ class SteeredMetadata:
         if known_events is None or not text.strip():
             return " ".join(text.split())
         folded_text = text.strip(" .!").casefold()
-        matches = (
-            active_events_in(folded_text, known_events)
-            or {each for each in known_events if folded_text[3:] and each.startswith(folded_text)}
-            or {scene_event(text) or event_bringing(folded_text)}.intersection(known_events)
-        )
         if folded_text in known_events:
             return folded_text
+        completions = {event for event in known_events if event.startswith(folded_text)}
+        matches = (
+            active_events_in(folded_text, known_events)
+            or (len(folded_text) > 3 and completions)
+            or {scene_event(text) or event_bringing(folded_text)}.intersection(known_events)
+        )
         if len(matches) != 1:
             raise AnimeGamerError(
                 f"The model that steers the scene doesn't know the event {quoted(text)}. "

@@ -163,7 +163,8 @@ export class LivePlayer {
     if (fps) {
       const takesEvents = events?.length !== 0; // null stands for any words
       this.#screen.fps = fps;
-      this.#hintLine.textContent = this.#controlsHint = controlsHint(keys, takesEvents, usesDecoder);
+      this.#controlsHint = controlsHint(keys, takesEvents, usesDecoder);
+      this.#hintLine.textContent = this.#controlsHint;
       this.#eventInput.hidden = !takesEvents;
       this.#eventInput.placeholder = events ? commaList(events) : t("What happens around them?");
     }

@@ -110,7 +110,7 @@ export class RunTracker {
     if (!this.#endedPromptIds.has(promptId)) this.#storyNamesByPromptId.set(promptId, storyName);
   }
 
-  /** What is happening to a story: null, `{ hasStarted }` before its loop, or the shot being drawn. */
+  /** A story's run: null, `{ hasStarted }` before its loop, or the shot that is being drawn. */
   progressOf(storyName) {
     if (this.#currentRun?.storyName === storyName) return this.#currentRun;
     if (![...this.#storyNamesByPromptId.values()].includes(storyName)) return null;

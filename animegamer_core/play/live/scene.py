@@ -70,9 +70,8 @@ class LiveScene:
         frames, key_presses = self._source.next_frames(key)
         self._frames += list(frames)
         self._key_presses += key_presses
-        if len(self._frames) >= (
-            spec.frame_count if self._is_new_shot else TURN_SECONDS * spec.fps
-        ):
+        max_length = spec.frame_count if self._is_new_shot else TURN_SECONDS * spec.fps
+        if len(self._frames) >= max_length:
             self._end_turn()
         return frames
 
