@@ -174,6 +174,7 @@ def test_a_worlds_reply_its_moves_and_unsent_words_outlast_a_reload(open_with_sw
     game.shows("Mira · wave")
     expect(game.moves).to_have_count(4)
     moves = game.moves.all_text_contents()
+    game.comfy.waits_until_kept()
     game.button("Edit the reply").click()
     game.field("Narration").fill("The tide turns.")
     game.comfy.reload()

@@ -24,7 +24,7 @@ def test_typing_goes_to_the_command_box_and_keys_work_after_a_render(comfy, name
     panel, keys = Panel(comfy), comfy.page.keyboard
     panel.button("Start a story").click()
     keys.type("Mira wa")  # W, A and M are shortcuts of ComfyUI's
-    expect(panel.button("Bring a shot list")).to_be_enabled()
+    expect(panel.button("Stories")).to_contain_text("my story")
     keys.type("ves")
     expect(panel.box).to_have_value("Mira waves")
     panel.box.fill("")
@@ -164,6 +164,7 @@ def test_arrows_are_true_and_all_text_is_readable_in_both_themes(comfy, name):
     expect(comfy.page.locator(".animegamer-filmstrip")).to_contain_text("stamina0▼4social")
     panel.button("Retake").click()
     expect(panel.button("Take 2")).to_be_visible()
+    panel.shows("wave", "run")  # or the retake's end could pass for that of the next run
     panel.type("Bob runs")
     expect(panel.root.get_by_role("alert")).to_be_visible()
     widgets = (
@@ -172,6 +173,7 @@ def test_arrows_are_true_and_all_text_is_readable_in_both_themes(comfy, name):
         ".animegamer-export-link",
     )
     assert comfy.run() == "ok"
+    expect(comfy.page.locator(".animegamer-export-link")).to_contain_text("Saved")
     assert_readable(comfy, "panel", ".animegamer-panel", *widgets)
     comfy.hide_nodes()
 

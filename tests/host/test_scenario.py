@@ -1,5 +1,7 @@
+import shutil
 from contextlib import closing
 
+import pytest
 from playwright.sync_api import expect
 
 from animegamer_core.story.scenario import scenario_of
@@ -61,7 +63,14 @@ def as_draft(route):
     route.fulfill(json=workflow)
 
 
-def test_the_star_lantern_is_won_then_lost_and_shared(comfy, browser, tmp_path):
+@pytest.fixture
+def removed_lantern(host):
+    """The game's template names this story, so later tests would be asked about joining it."""
+    yield
+    shutil.rmtree(host.story_folder(LANTERN), ignore_errors=True)
+
+
+def test_the_star_lantern_is_won_then_lost_and_shared(removed_lantern, comfy, browser, tmp_path):
     panel = Panel(comfy)
     goals = panel.root.get_by_role("region", name="Goals")
     done_goals = goals.get_by_role("img", name="Done")

@@ -247,6 +247,7 @@ def test_the_panel_and_the_nodes_show_stills(comfy, host, name):
     stage, still = panel.root.locator(".animegamer-stage"), panel.root.locator(".animegamer-still")
     first_take = Story.open(host.story_folder(name), "latest").turns()[0].take.file
     expect(still).to_have_attribute("src", re.compile(first_take))
+    expect(still).to_have_js_property("complete", True)  # Until then, it shows the still before.
     expect(still).to_have_js_property("naturalWidth", 48)
     expect(panel.cards.first.locator("img")).to_have_js_property("naturalWidth", 48)
     assert on_screen(stage) == RED

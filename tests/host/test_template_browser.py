@@ -43,6 +43,8 @@ def test_at_most_twelve_templates_are_listed_in_order_with_thumbnails(comfy):
     comfy.photograph("template-browser")
     cards.first.click()
     expect(cards).to_have_count(0)
+    # The browser closes first, and the template must not open during the next test.
+    page.wait_for_function("name => document.title.includes(name)", arg=TEMPLATES[0])
 
     # This machine's file system may happen to list them in order.
     backwards = {"ComfyUI-AnimeGamer": TEMPLATES[::-1]}
