@@ -61,7 +61,7 @@ class LoadCharacter(io.ComfyNode):
                     tooltip="Which shots get the LoRA. 'when named' means those that name the "
                     "character. 'always' means every shot, for a style. 'as a place' means those "
                     "that are set in the location that the LoRA draws. A file from Train Place is "
-                    "treated as a place by itself.",
+                    "treated as a place automatically.",
                 ),
             ],
             outputs=[

@@ -37,8 +37,9 @@ class EncodeShot(io.ComfyNode):
                 io.String.Input(
                     "action",
                     default="wave",
-                    tooltip="What the characters do, such as 'wave'. It may also be an "
-                    "instruction, or a sentence that starts with a character's name.",
+                    tooltip="What the characters do, such as 'wave'. You can also write a sentence "
+                    "that starts with a character's name, or use the form 'Character: who; Motion: "
+                    "what; Background: where'.",
                 ),
             ],
             outputs=[

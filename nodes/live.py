@@ -34,14 +34,15 @@ class LivePlay(io.ComfyNode):
                 CONTROL.Input(
                     "control",
                     optional=True,
-                    tooltip="The network that steers the scene, from Load Control. It replaces "
-                    "the world's own.",
+                    tooltip="The control model that lets key presses and events steer the scene, "
+                    "from Load Control. Leave it unconnected to use the world's own.",
                 ),
                 io.Model.Input(
                     "model",
                     optional=True,
-                    tooltip="The model from World Models, with any LoRAs or patches. It then draws "
-                    "the scene, more slowly than the world's live model does.",
+                    tooltip="A model to draw the scene with, from World Models, with any LoRAs or "
+                    "patches. It is slower than the world's own model for live play, which it "
+                    "replaces.",
                 ),
                 io.Float.Input(
                     "strength",

@@ -62,9 +62,9 @@ class LoopOpen(io.ComfyNode):
                     "final",
                     default="",
                     optional=True,
-                    tooltip="The numbers of the turns to draw again at the best quality, "
-                    "'reference', such as '2, 5-7'. Each keeps the seed of its picked take. The "
-                    "loop needs a Decode Shot node.",
+                    tooltip="The numbers of the turns to draw again at the best quality "
+                    "('reference'). Write them like '2, 5-7'. Each keeps the seed of its picked "
+                    "take. The loop needs a Decode Shot node.",
                 ),
                 SCENARIO.Input(
                     "scenario",
@@ -135,9 +135,9 @@ class LoopOpen(io.ComfyNode):
             )
         if final.strip() and all(quality == CUSTOM_QUALITY for quality in body.decoder_qualities()):
             raise AnimeGamerError(
-                "Loop Open's 'final' draws at reference quality, which needs a Decode Shot whose "
-                "'timesteps' is empty, and this loop has none. Empty 'final', or empty Decode "
-                "Shot's 'timesteps'."
+                "The turns in Loop Open's 'final' can't be drawn at the best quality, because that "
+                "needs a Decode Shot node whose 'timesteps' is empty, and this loop has none. "
+                "Clear 'final', or clear Decode Shot's 'timesteps'."
             )
         if scenario:
             check_can_be_won(body, scenario)

@@ -53,7 +53,7 @@ class PanelDirector(ReadsPicks, io.ComfyNode):
                 io.String.Input(
                     "command",
                     tooltip="What happens next, or a question about the story. If it is empty, the "
-                    "director writes another reply for the shot before it.",
+                    "director, a language model, writes a new reply for the previous shot.",
                 ),
                 io.Int.Input(
                     "seed",

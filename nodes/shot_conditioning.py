@@ -119,7 +119,7 @@ def _one_mask_each(masks: Tensor, prompt: ShotPrompt) -> Tensor:
         raise AnimeGamerError(
             f"This shot has {listed(region.name for region in prompt.regions)}, so it needs "
             f"{len(prompt.regions)} masks, and was given {len(masks)}. Connect Layout's masks to "
-            "Shot Conditioning, with the same cast on both nodes, or disconnect 'masks' to give "
-            "each character a column."
+            "Shot Conditioning, with the same cast on both nodes, or disconnect 'masks' to place "
+            "the characters side by side."
         )
     return masks

@@ -52,8 +52,8 @@ class StartFrame(ReadsPicks, io.ComfyNode):
                 io.Image.Input(
                     "otherwise",
                     optional=True,
-                    tooltip="The picture to start a new scene from when its first character has no "
-                    "picture.",
+                    tooltip="The picture that a new scene starts from when the first character in "
+                    "the shot has no picture on their sheet.",
                 ),
             ],
             outputs=[

@@ -50,8 +50,8 @@ def run(options: Namespace) -> Report:
     if options.control is not None or options.live is not None:
         if not has_judge:
             raise AnimeGamerError(
-                "--control can only be graded on the starter world's own scenes. Leave out --world "
-                "and --script."
+                "--control and --live can grade a model only on the starter world's own scenes. "
+                "Leave out --world and --script."
             )
         return evaluate_control(world, options, runtime)
     if (
@@ -62,9 +62,8 @@ def run(options: Namespace) -> Report:
         return compare(world, options, settings, runtime)
     if not has_judge:
         raise AnimeGamerError(
-            "Clips can only be graded if they show the starter's cast and places, in its own "
-            f"stories. To compare the qualities of {quoted(world.spec.name)}, give --quality with "
-            "no value."
+            "Only the starter world's cast and places can be graded, and only without --script. To "
+            f"compare the qualities of {quoted(world.spec.name)}, give --quality with no value."
         )
     turn_count = options.turns = options.turns or _DEFAULT_TURN_COUNT
     if options.together:
@@ -112,8 +111,9 @@ def _evaluate_lora_characters(
     ):
         if name not in costumes:
             raise AnimeGamerError(
-                f"The judge that grades the clips doesn't know {quoted(name)} in this role. Use "
-                f"one of: {listed(costumes)}."
+                f"Clips of {quoted(name)} can't be graded, because --guests and --partner each "
+                f"take only certain characters. In place of {quoted(name)}, use one of: "
+                f"{listed(costumes)}."
             )
     stories = lora_test_stories(options.guests, options.seed, options.partner)
     with TemporaryDirectory() as temp_dir:

@@ -95,7 +95,7 @@ def _check_options(options: Namespace) -> None:
         flags = listed(f"--{name.replace('_', '-')}" for name in unused_names)
         raise AnimeGamerError(
             f"--layouts uses no world and draws a shot the same way every time, so {flags} would "
-            "have no effect. Leave out either that or --layouts."
+            f"have no effect. Leave out {flags}, or leave out --layouts."
         )
     if not options.script:
         raise AnimeGamerError(

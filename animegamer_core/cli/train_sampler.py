@@ -31,8 +31,9 @@ _HAND_SET_SAMPLER = UniformSampler(
 def run(options: Namespace) -> Report:
     if not options.dataset:
         raise AnimeGamerError(
-            "A sampler is trained for a motion model, so name the folder of that model's BVH "
-            "files. To draw a world's clips in fewer steps, use 'animegamer train fast'."
+            "'train sampler' needs the folder of BVH files that the motion model was trained on. "
+            "Run it again, and name the folder. To draw a world's clips in fewer steps, use "
+            "'animegamer train fast'."
         )
     SAMPLER_FILE_FORMAT.check_output(options.out)
     generator = open_motion_generator(options)

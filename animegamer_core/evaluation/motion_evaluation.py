@@ -40,9 +40,10 @@ class MotionEvaluation:
         metadata = generator.model.metadata
         if not library.held_out or library.held_out != metadata.held_out:
             raise AnimeGamerError(
-                "Grading needs the folder of BVH files that the motion model was trained on. That "
-                "folder must have at least four styles of four actions, so that some pairs of them "
-                "were held out of training. Give that folder."
+                "The motion model can't be graded on this folder, because grading uses the motions "
+                "that its training left out. Give the folder of BVH files that it was trained on. "
+                "Training leaves motions out only if that folder has at least four actions, each "
+                "in four styles."
             )
         self._generator, self._library = generator, library
         self._window_frame_count = metadata.size.frames

@@ -67,8 +67,8 @@ def _turned_like(masked: Pixels, still: Pixels) -> Pixels:
     views = (np.rot90(side, turns) for side in (masked, masked[:, ::-1]) for turns in range(4))
     if not (fitting_views := [view for view in views if view.shape[:2] == still.shape[:2]]):
         raise AnimeGamerError(
-            "The mask is not the size of the shot's picked still, so another may have been picked "
-            "meanwhile. Press Repaint again."
+            "The mask is not the size of the shot's still. Another take may have been picked while "
+            "you were painting the mask. Press Repaint again."
         )
 
     def difference(view: Pixels) -> float:

@@ -46,8 +46,8 @@ def continue_clip(
     spec, new_frames_by_run = world.spec, list[Pixels]()
     if not spec.context_latent_count:
         raise AnimeGamerError(
-            f"The clips of the world {quoted(spec.name)} are too short to go on with, so its shots "
-            "can't continue. Make this shot a cut, or use a world with longer clips."
+            f"The clips of the world {quoted(spec.name)} are too short for one shot to continue "
+            "from another. Set this shot's transition to 'cut', or use a world with longer clips."
         )
     runs = steering.checked(world).split_into_runs(spec.new_frame_count)
     for run_index, (run_steering, keep_count) in enumerate(runs):
@@ -79,8 +79,8 @@ def last_take_frames(story: Story, world: World) -> Pixels:
     """Returns the last frames of the last turn's picked take."""
     if not ((last_turn := story.last_turn()) and (take := story.picked_take(last_turn))):
         raise AnimeGamerError(
-            "There is no clip before this turn to go on with. Begin with an ordinary shot, which "
-            "doesn't continue another."
+            "This turn continues the previous clip, but the story has no clip before it. Begin the "
+            "story with a shot that doesn't continue another."
         )
     pictures = take_frames(story.store.path(take.file))
     frames = np.stack([resize(picture, *world.spec.frame_size) for picture in pictures])

@@ -64,8 +64,8 @@ def own_figure_masks(world: World, clips: Pixels, plates: Pixels) -> Mask:
     )
     if not 0 < np.median(masks.mean((1, 2, 3))) < _MAX_FIGURE_SHARE:
         raise AnimeGamerError(
-            f"This training cuts the characters of the world {quoted(world.spec.name)} out of "
-            "their scenery, and can't, because that world's scenery moves or changes. Choose "
-            "another world, such as the starter."
+            "This training needs to cut characters out of their scenery, but the scenery of the "
+            f"world {quoted(world.spec.name)} moves or changes too much for that. Choose another "
+            "world, such as the starter."
         )
     return masks

@@ -22,8 +22,8 @@ def play_turns(
     """Yields each turn once it is safely saved."""
     if settings.final.strip() and settings.overrides.timesteps:
         raise AnimeGamerError(
-            "A final take is drawn with the reference quality's own timesteps, which are the noise "
-            "levels that a clip is drawn at. Empty Decode Shot's 'timesteps' (--timesteps in a "
+            "You asked for final takes and also set 'timesteps', but a final take always uses the "
+            "reference quality's own timesteps. Empty Decode Shot's 'timesteps' (--timesteps in a "
             "terminal), or don't ask for final takes."
         )
     check_steering(world, script, settings.control)

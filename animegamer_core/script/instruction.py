@@ -117,8 +117,8 @@ def tidy_line(text: str, limit: int = MAX_LENGTH) -> str:
     """The text on one line, without the invisible characters that pasting brings along."""
     if len(text) > limit:
         raise AnimeGamerError(
-            f"The text has {len(text):,} characters, and starts with {quoted(text, 30)}. Shorten "
-            f"it to {limit:,} or fewer."
+            f"The text that starts with {quoted(text, 30)} is too long, at {len(text):,} "
+            f"characters. Shorten it to {limit:,} or fewer."
         )
     visible_text = re.sub("[\ufeff\u200b\u200e\u200f\ud800-\udfff]", "", text)
     line = " ".join(unicodedata.normalize("NFC", visible_text).split())

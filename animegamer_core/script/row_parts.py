@@ -77,8 +77,8 @@ def vocabulary_parts(
     if cell_cast.character and set(cell_cast.names).isdisjoint(sentence.names):
         if any(token.word in sentence.names for token in in_category("character", sentence.tokens)):
             raise AnimeGamerError(
-                f"The character is {cell_cast.character} in the cast, but the action says that "
-                f"{sentence.character} does it. Correct one of them."
+                f"The shot's cast is {cell_cast.character}, but its action is about "
+                f"{sentence.character}. Correct the cast or the action."
             )
         character = cell_cast.character
     elif set(cell_cast.names) == set(sentence.names) and not in_category("outfit", sentence.tokens):
@@ -101,7 +101,7 @@ def vocabulary_cast(cell: str, context: SceneContext, vocabulary: Vocabulary) ->
     """A cast cell in the words of a fixed vocabulary."""
     if cell == EMPTY_CELL:
         raise AnimeGamerError(
-            "The cast is nobody, and this world can only draw a shot with a character in it. "
+            "The shot's cast is empty, and this world can only draw a shot with a character in it. "
             f"Name one, such as {vocabulary.characters[0]}, or remove the shot."
         )
     cast = read_sentence(cell, replace(context, recent=()))

@@ -153,7 +153,8 @@ def _checked_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for key, value in pairs:
         if key in values:
             raise AnimeGamerError(
-                f"It has {quoted(key)} twice in one {{ }}. Join the two entries, or remove one."
+                f"It has {quoted(key)} twice inside one pair of curly brackets. Join the two "
+                "entries, or remove one."
             )
         texts = (key, *(value if isinstance(value, list) else [value]))
         if any(isinstance(text, str) and UNSAVEABLE_CHARACTER.search(text) for text in texts):

@@ -132,7 +132,7 @@ class BodyPartFinder:
                 return min(fits, key=lambda fit: fit.cost).joints
         names = listed((name[:40] for name in self._skeleton.names), 6)
         raise AnimeGamerError(
-            f"The skeleton has no {side} {part} at the end of a limb, among {names}. Use a whole "
+            f"Can't find the skeleton's {side} {part} among its joints ({names}). Use a whole "
             "human figure, and name its joints by their sides, like 'LeftHand' and 'Foot_R'."
         )
 

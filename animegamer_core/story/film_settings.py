@@ -37,8 +37,8 @@ class FilmSettings:
             check_size((self.width, self.height))
         if self.music and not is_input_name(self.music):
             raise AnimeGamerError(
-                f"A story can't hold a music file named {quoted(self.music)}. Choose the music "
-                "again."
+                f"The story's music has a file name that can't be used, {quoted(self.music)}. "
+                "Choose the music again in the Play panel's Export dialog."
             )
 
     @property

@@ -80,9 +80,10 @@ def parse_picks(text: str) -> tuple[Pick, ...]:
         record = None
     if not record or record.format != PICKS_FORMAT:
         raise AnimeGamerError(
-            "This workflow's picks can't be read, so it doesn't know which take was chosen for "
-            "each shot. They are damaged, or from a newer version. Update ComfyUI-AnimeGamer, or "
-            "right-click the Story node and choose 'Forget picks from other stories'."
+            "This workflow's picks can't be read. They record which take was chosen for each shot, "
+            "and are damaged or were saved by a newer version of the pack. Update "
+            "ComfyUI-AnimeGamer, or right-click the Story node and choose 'Forget picks from other "
+            "stories'."
         )
     return record.picks
 

@@ -270,8 +270,9 @@ def parse_turn_numbers(text: str, lowest: int, highest: int) -> frozenset[int]:
         first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
         if not lowest <= first <= last <= highest:
             raise AnimeGamerError(
-                f"Can't draw {quoted(item)} again: this script plays turns {lowest} to {highest}. "
-                "Write turn numbers like '2, 5-7' in 'retake' or 'final', or leave it empty."
+                f"'retake' or 'final' asks for {quoted(item)}, but this script plays only turns "
+                f"{lowest} to {highest}. Write turn numbers like '2, 5-7' there, or leave it "
+                "empty."
             )
         numbers.update(range(first, last + 1))
     return frozenset(numbers)

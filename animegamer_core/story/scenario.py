@@ -86,10 +86,10 @@ def check_is_playable(scenario: Scenario, vocabulary: Vocabulary | None) -> None
     for condition in (c for c in scenario.conditions if isinstance(c, ActionCondition)):
         if vocabulary and not condition.is_playable(vocabulary):
             raise AnimeGamerError(
-                f"The scenario waits for {quoted(condition.sentence)}, which this world can't "
-                f"play. Its actions are {listed(vocabulary.actions, 20)}, and its places are "
-                f"{listed(vocabulary.places, 20)}. Use only those, or a fact such as 'Mira has "
-                "the key'."
+                f"The scenario's condition {quoted(condition.sentence)} can never come true in "
+                f"this world. The world's actions are {listed(vocabulary.actions, 20)}, and its "
+                f"places are {listed(vocabulary.places, 20)}. Use only those, or a fact such as "
+                "'Mira has the key'."
             )
 
 

@@ -250,8 +250,8 @@ def _read_stats_and_rules(header: Section, opening: Section) -> tuple[StatValues
                 stat, value = parse_starting_value(line) or ("", 0)
                 if stat == TURN_COUNT:
                     raise AnimeGamerError(
-                        f"The name {quoted(stat)} is taken, because it counts the turns. Give this "
-                        "stat another name."
+                        f"A stat can't be named {quoted(stat)}, because scenarios use that word "
+                        "for the number of the turn. Give this stat another name."
                     )
                 if stat in STAT_NAMES:
                     starting_stats[stat] = initial_stats(**{stat: value})[stat]

@@ -63,9 +63,9 @@ class Stills:
                 "Say which scene this shot is in, as in '; Scene: 2'."
             )
         raise AnimeGamerError(
-            f"The story {quoted(self._story_name)} has no still {quoted(own_label)}. It has: "
-            f"{listed(labels) or 'none'}. Draw it there first, or end this line with the number "
-            "of another, as in '; Shot: 1'."
+            f"The story {quoted(self._story_name)} has no still {quoted(own_label)}. Its stills "
+            f"are: {listed(labels) or 'none'}. Draw the missing still in that story first, or end "
+            "this shot's line with the number of another still, as in '; Shot: 1'."
         )
 
     def _still_of(self, turn: Turn) -> Take | None:

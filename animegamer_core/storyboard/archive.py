@@ -268,8 +268,9 @@ def _check_story_is_complete(store: StoryStore) -> None:
     input_bytes = sum(path.stat().st_size for path in input_paths(store).values())
     if input_bytes > MAX_BYTES or len(read_inputs(store).files) > _MAX_INPUT_FILES:
         raise AnimeGamerError(
-            f"The .zip names over {_MAX_INPUT_FILES:,} input files, or over "
-            f"{format_size(MAX_BYTES)} of them. If you trust it, unzip it yourself."
+            "The story in the .zip uses too many input files, such as its pictures, to "
+            f"unpack: over {_MAX_INPUT_FILES:,} files, or over {format_size(MAX_BYTES)} in all. If "
+            "you trust it, unzip it yourself."
         )
     required_ids = {index.latest, *index.heads}
     for file in store.path("").glob("*.json"):

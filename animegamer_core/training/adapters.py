@@ -46,8 +46,7 @@ class LoraObjective(Objective):
             if key not in updates or updates[key].down.shape != own_update.down.shape:
                 raise AnimeGamerError(
                     f"{file_name} can't be trained further, because its LoRA has other layers or "
-                    "another rank than this training makes. Train without it, so that a new LoRA "
-                    "is started."
+                    "another rank than this training makes. Leave out --base to train a new LoRA."
                 )
             saved_update = LoraUpdate.of(updates[key])
             own_update.down.copy_(saved_update.down)

@@ -37,8 +37,9 @@ def read_steered_scenes(dataset: Dataset) -> Iterator[SteeredScene]:
         row, frames = dataset.rows[row_index], dataset.frames(row_index)
         if len(row.keys) > spec.new_frame_count:
             raise AnimeGamerError(
-                f"{row.clip} has keys for {len(row.keys)} frames. Give them for the "
-                f"{spec.new_frame_count} frames that follow its first {spec.context_frame_count}."
+                f"The 'keys' cell of {row.clip} covers {len(row.keys)} frames, which is too many. "
+                f"Give keyboard keys only for the {spec.new_frame_count} frames that follow the "
+                f"clip's first {spec.context_frame_count}."
             )
         whole_guides = (
             read_video(dataset.folder / guide_file, spec.frame_count, spec.frame_size)

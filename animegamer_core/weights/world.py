@@ -134,9 +134,9 @@ class World:
             return with_places_as_backdrops(characters)
         if representation.home_space != self.home_space(characters):
             raise AnimeGamerError(
-                f"This shot of {listed(map(quoted, representation.cast))} was predicted with other "
-                "visitors (characters from another world) than the world connected to this node "
-                "has. Load the same characters, or play the turn again."
+                "The characters loaded from other worlds have changed since this shot of "
+                f"{listed(map(quoted, representation.cast))} was predicted. Connect the world with "
+                "the same characters loaded as before, or play the turn again."
             )
         return characters
 

@@ -57,8 +57,8 @@ def steering_of(conditioning: Conditioning) -> Steering | None:
 def refuse_steering(conditioning: Conditioning) -> None:
     if steering_of(conditioning):
         raise AnimeGamerError(
-            "Apply Control steers only a clip that goes on from another, and Decode Shot starts a "
-            "new clip. Use Continue Shot in place of Decode Shot, or remove Apply Control."
+            "Apply Control steers only a clip that continues another, and Decode Shot starts a new "
+            "clip. Use Continue Shot in place of Decode Shot, or remove Apply Control."
         )
 
 

@@ -132,7 +132,9 @@ def play(
 def _receive_input(player_input: PlayerInput) -> dict[str, object]:
     for key in (player_input.key, player_input.pressed):
         if key not in ("", *KEYS):
-            raise AnimeGamerError(f"There is no key {quoted(key)}. Use one of: {listed(KEYS)}.")
+            raise AnimeGamerError(
+                f"Live play has no keyboard key {quoted(key)}. Use one of: {listed(KEYS)}."
+            )
     if len(player_input.event) > _MAX_EVENT_LENGTH:
         raise AnimeGamerError(
             f"The event's text is too long. Shorten it to {_MAX_EVENT_LENGTH} characters."

@@ -24,8 +24,9 @@ def with_characters(
     old_characters = applied_characters(patcher)
     if extra_names := [each.name for each in old_characters if each not in characters]:
         raise AnimeGamerError(
-            f"This model was made for a shot with {quoted(extra_names[0])}, whose LoRA this shot "
-            "doesn't use. Give World Models the same world and shot, or leave its shot unconnected."
+            f"The connected model has the LoRA of {quoted(extra_names[0])} applied, but this shot "
+            "doesn't use that LoRA. Connect the same world and shot to World Models as you draw "
+            "with, or leave its 'shot' input unconnected."
         )
     if not (new_characters := [each for each in characters if each not in old_characters]):
         return patcher

@@ -143,8 +143,8 @@ def add_lora(
         owner = named_sheet
     else:
         raise AnimeGamerError(
-            f"No sheet before this Cast LoRA is named {quoted(sheet)}. Correct the name, or leave "
-            "it empty for the last character."
+            f"Cast LoRA's 'sheet' is {quoted(sheet)}, but no sheet connected to it has that name. "
+            "Correct the name, or leave it empty to give the LoRA to the last character."
         )
     lora = SheetLora(family, file, model_strength, trigger, clip_strength)
     new_owner = replace(owner, loras=(*owner.loras, lora))
@@ -160,7 +160,10 @@ def _split_aliases(text: str) -> tuple[str, ...]:
 
 
 def _refuse_no_character(title: str) -> CharacterSheet:
-    raise AnimeGamerError(f"{title} has no character to add to. Connect it after a Cast Sheet.")
+    raise AnimeGamerError(
+        f"{title} adds to a character's sheet, but no character is connected to it. Connect it "
+        "after a Cast Sheet node."
+    )
 
 
 # By the node's id. A builder takes its node's inputs, with `pictures` for its picture and mask.

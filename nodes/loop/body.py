@@ -170,9 +170,9 @@ class LoopBody:
         values = list(self.nodes[value[0]]["inputs"].values()) if is_link(value) else [value]
         if len(values) != 1 or not isinstance(values[0], int) or values[0] < 0:
             raise AnimeGamerError(
-                f"The Play panel can only show this story, because the loop's {input_name} comes "
-                "from another node, whose value the panel can't read. Type the number in, or play "
-                "the story with ComfyUI's Run button."
+                f"The Play panel can show this story but can't play it, because the '{input_name}' "
+                "input comes from another node, whose value the panel can't read. Type the number "
+                "in, or play the story with ComfyUI's Run button."
             )
         return values[0]
 

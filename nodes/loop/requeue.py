@@ -19,9 +19,9 @@ def queue_rest(
     shots_done_by_loop = extra_data.setdefault(_PROGRESS_KEY, {})
     if shots_done <= shots_done_by_loop.get(loop_open_id, 0):
         raise AnimeGamerError(
-            "The script can't go on by itself, because a node that feeds the loop changes with "
-            "every run. Set that node's seed or value to stay fixed, or split the script into "
-            "shorter ones."
+            "This script is too long for one run, and the next run would draw the same shots "
+            "again, because a node that feeds the loop changes with every run. Set that node's "
+            "seed or value to stay fixed, or split the script into shorter ones."
         )
     shots_done_by_loop[loop_open_id] = shots_done
     for node_id, new_inputs in inputs_by_node.items():

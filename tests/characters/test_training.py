@@ -178,7 +178,7 @@ def test_mistakes_are_named_before_any_training(dataset, unbroken, command, tmp_
     def complaint(folder, *options, out=tmp_path / "a.safetensors"):
         return command("train", "character", folder, "--out", out, *options)
 
-    assert "names 'Bob'. It has: 'Pip'" in complaint(dataset, "--name", "Bob")
+    assert "names 'Bob'. The names in that table are: 'Pip'" in complaint(dataset, "--name", "Bob")
     assert "End it in .safetensors" in complaint(dataset, out=tmp_path / "a.pt")
     assert "holds another character" in complaint(dataset, out=unbroken[0])
     edited = shutil.copytree(dataset, tmp_path / "edited")
@@ -192,7 +192,7 @@ def test_mistakes_are_named_before_any_training(dataset, unbroken, command, tmp_
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["Pi", "Mira"])
 def test_a_name_that_most_clips_lack_is_refused(starter, dataset, name):
-    with pytest.raises(AnimeGamerError, match="Use the name that most have"):
+    with pytest.raises(AnimeGamerError, match="Use the name that most of the clips have"):
         CharacterJob.read(starter, dataset, name, SMALL_WORLD_PLAN)
 
 

@@ -143,7 +143,7 @@ def test_a_world_that_takes_any_words_gets_who_what_and_where(sentence, meaning)
         (f"{RUN}\nMira doesn’t run", "Line 2: .*only what happens"),
         (f'instruction,place\n"{RUN}",town', "Line 2: The shot's background is given as both"),
         ('who,action,place,notes\nMira,run,town,"a\nb"\nMira,run,moon,', "Line 4: .*place 'moon'"),
-        ("who,action,place\nMira,Tomo runs,town", "Line 2: The character is Mira"),
+        ("who,action,place\nMira,Tomo runs,town", "Line 2: The shot's cast is Mira"),
         ("who,action,place,level\nMira,runs wildly,town,1", "Line 2: .*motion level 1"),
         ("INT. KITCHEN - DAY\n\nMira eats.", "(?i)Line 3: .*place 'kitchen'"),
         ("EXT. TOWN\n\nRain.\n\nMIRA\nHello.", "Line 3: this scene has dialogue"),
@@ -153,7 +153,7 @@ def test_a_world_that_takes_any_words_gets_who_what_and_where(sentence, meaning)
         (f'{RUN}; Time = "night"', "Line 1: The shot's time is given as both"),
         (f'{RUN}; Location = "town"', "Line 1: The shot's background is given as both"),
         (f'{RUN}; Cast = "Tomo"', "Line 1: The shot's character is given as both"),
-        ("cast,action,place\nN/A,runs,town", "Line 2: The cast is nobody"),
+        ("cast,action,place\nN/A,runs,town", "Line 2: The shot's cast is empty"),
     ],
     ids=lambda text: text[-30:],
 )

@@ -131,7 +131,7 @@ def test_an_action_that_the_world_lacks_is_refused_before_play():
     check("Mira runs quickly on the beach at night")
     for action in ("Mira gives Tomo the key", "Mira swims", "Mira sleeps in the cave"):
         check(action, None)
-        with pytest.raises(AnimeGamerError, match=f"waits for '{action}'.* sleep"):
+        with pytest.raises(AnimeGamerError, match=f"condition '{action}'.* sleep"):
             check(action)
 
 

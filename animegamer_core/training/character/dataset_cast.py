@@ -28,8 +28,9 @@ class DatasetCast:
         )
         if not name_counts:
             raise AnimeGamerError(
-                f"Nobody is in the clips of {TABLE_FILE}. If they show a place, train it with the "
-                "Train Place node, or the terminal command 'animegamer train place'."
+                f"No label in the dataset's {TABLE_FILE} names a character, so there is no "
+                "character to train. If the clips show a place, train it with the Train Place "
+                "node, or the terminal command 'animegamer train place'."
             )
         known_names = set(map(str.casefold, lexicon.cast))
         new_names = [
@@ -53,9 +54,9 @@ class DatasetCast:
                 f"Only {mention_count} of the instructions" if mention_count else "No instruction"
             )
             raise AnimeGamerError(
-                f"{subject} in {TABLE_FILE} name{'s' * (mention_count < 2)} {quoted(name)}. It "
-                f"has: {listed(map(quoted, name_counts), 5)}. Use the name that most have, or "
-                "correct the table."
+                f"{subject} in {TABLE_FILE} name{'s' * (mention_count < 2)} {quoted(name)}. The "
+                f"names in that table are: {listed(map(quoted, name_counts), 5)}. Use the name "
+                "that most of the clips have, or correct the table."
             )
         vocabulary = lexicon.with_characters([name, *new_names]).vocabulary
         instructions = {}
@@ -106,8 +107,9 @@ class DatasetCast:
                 )
             if not contains_name(instruction.background.casefold(), name):
                 raise AnimeGamerError(
-                    f"{row_title} is in {quoted(instruction.background)}, not in {quoted(name)}. "
-                    "Use the name that the dataset was made with, or correct the table."
+                    f"{row_title}: this clip is set in {quoted(instruction.background)}, not in "
+                    f"{quoted(name)}, the place that you are training. Use the name that the "
+                    "dataset was made with, or correct the table."
                 )
             if vocabulary:
                 try:

@@ -51,8 +51,8 @@ class ExtractionJob:
     def checked(cls, world: World, home: World, name: str, rank: int) -> "ExtractionJob":
         if not 1 <= rank <= MAX_RANK:
             raise AnimeGamerError(
-                f"The LoRA's rank is {rank}, and it sets how much detail the LoRA keeps. Use 1 to "
-                f"{MAX_RANK}."
+                f"The LoRA's rank can't be {rank}. Use 1 to {MAX_RANK}; a higher rank keeps more "
+                "detail."
             )
         require_shared_base(world, home)
         name = _home_spelling(checked_name(name), home)
@@ -120,8 +120,9 @@ def subtract_worlds(world: World, home: World, rank: int, progress: Progress) ->
     progress(_ACTIVITY, total_count, total_count)
     if not updates:
         raise AnimeGamerError(
-            f"{quoted(home.spec.name)} has the same weights as {quoted(world.spec.name)}, so it "
-            "has no character to bring. Choose another world."
+            f"{quoted(home.spec.name)} has the same weights as {quoted(world.spec.name)}, so there "
+            "is no difference between them to make a character's LoRA from. Choose another world "
+            "to take the character from."
         )
     return WorldDifference(
         updates, {name: kept_squared_norms[name] / total for name, total in squared_norms.items()}

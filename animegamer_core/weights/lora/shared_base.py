@@ -23,8 +23,8 @@ _ADVICE = "Train the character for this world from clips of them instead."
 def require_shared_base(world: World, home: World) -> None:
     if world.folder.samefile(home.folder):
         raise AnimeGamerError(
-            f"{quoted(home.spec.name)} is this same world, whose cast is here already. Choose the "
-            "other world, which the character comes from."
+            f"{quoted(home.spec.name)} is this same world, so its characters can be used already. "
+            "To bring in a character, choose the other world that they come from."
         )
     if reason := _other_size(world, home) or _other_base(world, home):
         raise AnimeGamerError(
