@@ -33,7 +33,8 @@ def with_even_sides(picture: Pixels) -> Pixels:
 
 
 def enlarge(frames: Pixels, scale: int) -> Pixels:
-    return frames.repeat(scale, axis=-3).repeat(scale, axis=-2)
+    # Widening is slow, pixel by pixel, so it comes while there are still few rows.
+    return frames.repeat(scale, axis=-2).repeat(scale, axis=-3)
 
 
 def frame_difference(frames: Pixels) -> float:

@@ -67,10 +67,16 @@ class PaletteCodec(nn.Module):
         colours = self.palette.to(latents)[torch.stack(palette_indices, dim=1)]
         return rearrange(colours, "b t h w (p q) c -> b t c (h p) (w q)", p=PATCH_SIDE)
 
+    @torch.no_grad()
     def _palette_indices(self, frame: Tensor) -> Tensor:
+        features = self.pixel_features(frame)
+        weight, bias = (each.to(features) for each in self.colour_logits.parameters())
         # One row of patches at a time, because a whole frame's logits overflow a CPU's cache.
-        rows = self.pixel_features(frame).unbind(1)
-        return torch.stack([_argmax(self.colour_logits(row)) for row in rows], dim=1)
+        # The rows share a buffer, since fresh memory for each costs more than the arithmetic.
+        rows = features.flatten(0, 1).flatten(1, 2)
+        logits = rows.new_empty(rows.shape[1], len(bias))
+        indices = [_argmax(torch.addmm(bias, row, weight.T, out=logits)) for row in rows]
+        return torch.stack(indices).view(features.shape[:-1])
 
     def pixel_features(self, neighbourhood: Tensor) -> Tensor:
         """Maps the latents of a 3 x 3 patch neighbourhood to features, [..., pixels, features]."""

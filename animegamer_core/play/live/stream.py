@@ -11,6 +11,8 @@ from ...models.msdit import KeyValueCache, MsditInput
 
 # The noise levels of the steps that draw a chunk which has one before it.
 CHUNK_LEVELS = (1.0, 0.65)
+# A key settles where the figure goes, so the first step's estimate is already the chunk.
+KEYED_CHUNK_LEVELS = (1.0,)
 # A first chunk needs more steps, since nothing but noise says where things stand in it.
 OPENING_LEVELS = tuple(1 - 0.7 * (step / 19) ** 1.5 for step in range(20))
 

@@ -17,7 +17,7 @@ from ..runtime import Runtime
 from ..signals import encode_event, encode_key_presses, encode_text
 from .chunks import DECODED_CHUNK_COUNT, caption, decode_last_chunk, encode_chunks
 from .opening import LiveOpening, with_remembered_outfit
-from .stream import OPENING_LEVELS, ChunkStream
+from .stream import CHUNK_LEVELS, KEYED_CHUNK_LEVELS, OPENING_LEVELS, ChunkStream
 
 
 class StreamedFrames:
@@ -64,7 +64,9 @@ class StreamedFrames:
         self._frames_since_event += spec.frames_per_chunk
         key_presses = held_key_presses(key, spec.frames_per_chunk)
         self._stream = self._stream.advance(
-            self._noise(), self._controls(key_presses if key else ())
+            self._noise(),
+            self._controls(key_presses if key else ()),
+            KEYED_CHUNK_LEVELS if key else CHUNK_LEVELS,
         )
         if not self._stream.last_chunk.isfinite().all():
             raise AnimeGamerError(

@@ -16,7 +16,7 @@ _MIN_GUESS_LEVEL = 0.88
 
 
 def rollout(network: LiveNet, batch: ClipBatch) -> Tensor:
-    """Returns the context with its new chunks drawn as play draws them, as in Self Forcing."""
+    """Returns the context with its new chunks drawn one after another, as in Self Forcing."""
     context = batch.previous_chunks
     stream = ChunkStream.after(network, batch.text_features, context[:, :2])
     for index in range(1, context.shape[1] - 1):
