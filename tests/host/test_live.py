@@ -15,6 +15,17 @@ from tests.host.test_steering import controlled, mira, takes
 from tests.lines import WAVE
 
 PLAYED = "continues the shot before, locked"
+# Playwright's own keyboard lets time pass between two steps, in which the host draws on.
+HOLD_KEYS_JS = """(liveButton, { codes, pressesLive }) => {
+  if (pressesLive) liveButton.click();
+  const screen = document.querySelector(".animegamer-screen");
+  for (const code of codes) screen.dispatchEvent(new KeyboardEvent("keydown", { code }));
+}"""
+
+
+def hold_at_once(panel, *codes, presses_live=False):
+    button = panel.button("Live" if presses_live else "Stop")
+    button.evaluate(HOLD_KEYS_JS, {"codes": list(codes), "pressesLive": presses_live})
 
 
 def on_screen(panel):
@@ -124,8 +135,7 @@ def test_play_from_an_earlier_shot_joins_the_script_after_it(comfy, host, name):
     panel.cards.first.click()
     panel.button("Live").click()
     wait_until(panel, lambda frame: detect_setting(frame).place == "town")
-    panel.page.keyboard.down("Space")
-    panel.page.keyboard.down("ArrowLeft")
+    hold_at_once(panel, "Space", "ArrowLeft")
     wait_until(panel, lambda frame: mira(frame).centre_x <= 20)
     panel.page.keyboard.press("Escape")
     panel.answer("Lock and keep")
@@ -154,7 +164,9 @@ def test_escape_does_not_wait_behind_old_keys(comfy, name):
     panel.button("Live").click()
     wait_until(panel, lambda _: True)
     panel.page.evaluate(HOLD_ANSWERS_JS)
-    for key in [*"adadad", "Escape"]:
+    panel.page.keyboard.press("a")
+    panel.page.wait_for_function("inputs.length")
+    for key in [*"dadad", "Escape"]:
         panel.page.keyboard.press(key)
     panel.page.evaluate("releaseAnswers()")
     expect(panel.cards.nth(1)).to_be_visible()
@@ -176,9 +188,8 @@ def test_live_play_takes_the_workflows_model_and_strength(comfy, host, name):
     panel = open_desk(comfy, patched(graph, "EasyCache", **settings))
     log = host.base / "log.txt"
     cached = log.read_text("utf-8").count("EasyCache - skipped")
-    panel.button("Live").click()
+    hold_at_once(panel, "ArrowUp", presses_live=True)
     expect(panel.root).to_contain_text("keys take longer to show")
-    panel.page.keyboard.down("ArrowUp")
     wait_until(panel, lambda _: len(Story.open(host.story_folder(name), "latest").turns()) > 1)
     assert "up x" in stop_playing(panel, host.story_folder(name))[1].shot.fields["keys"]
     assert max(mira(frame).lift for frame in takes(host, name)[1][:12]) < 8
