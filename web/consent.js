@@ -55,7 +55,7 @@ export async function askAboutDownload(
     { label: t("Not now"), focused: true },
     { label: t("Agree and download"), primary: true, focused: false, action: agree },
   ];
-  await showDialog(serverSentence(title), body, buttons, "animegamer-consent");
+  await showDialog(serverSentence(title), body, buttons, { className: "animegamer-consent" });
   const isAskingAgain = document.querySelector(".animegamer-consent");
   if (!answer && !isAskingAgain) {
     app.extensionManager.toast.add({

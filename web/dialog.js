@@ -21,8 +21,10 @@ function callBackIfClosed() {
 /**
  * Shows a modal dialog, and resolves to the `value` of the button that closed it.
  * A button's `action` runs first. If that throws, or gives `false`, the dialog stays open.
+ * Aborting `signal` withdraws the dialog, and rejects with the signal's reason.
  */
-export function showDialog(title, body, buttons, className = "") {
+export function showDialog(title, body, buttons, { className = "", signal } = {}) {
+  signal?.throwIfAborted();
   const errorLine = element("p", { role: "alert", className: "animegamer-down" });
   const footer = element("footer", {}, ...buttons.map(createButton));
   const dialog = element(
@@ -62,13 +64,13 @@ export function showDialog(title, body, buttons, className = "") {
   dialog.addEventListener("input", () => (errorLine.textContent = ""));
   document.body.append(dialog);
   // Taking the focus would cut off a word that is half typed.
-  whenNotComposing(document.body, () => dialog.showModal(), dialog);
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      dialog.remove();
-      callBackIfClosed();
-      resolve(chosenValue);
-    };
+  whenNotComposing(document.body, () => dialog.isConnected && dialog.showModal(), dialog);
+  return new Promise((resolve, reject) => {
+    dialog.onclose = () => resolve(chosenValue);
+    signal?.addEventListener("abort", () => reject(signal.reason));
+  }).finally(() => {
+    dialog.remove();
+    callBackIfClosed();
   });
 }
 

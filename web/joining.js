@@ -7,11 +7,11 @@ import { WorkflowGraph } from "./graph.js";
 
 // A workflow remembers its story's id. If it names a saved story but lacks that id, it came
 // from someone else, or from a template.
-let isChecking = false;
-let needsRecheck = false; // another workflow was opened while this one was being checked
+let pendingCheck = null; // an AbortController, while the open workflow is being checked
+let isOpeningOwnWorkflow = false;
 
 /** Whether the open workflow may yet turn out to be for another story than the one it names. */
-export const isCheckingWorkflow = () => isChecking;
+export const isCheckingWorkflow = () => isOpeningOwnWorkflow || pendingCheck !== null;
 
 export function rememberStoryIds() {
   api.addEventListener("execution_success", () => rememberStoryId());
@@ -23,31 +23,34 @@ export function rememberStoryIds() {
 
 /** Opens a workflow that is known to belong to its story. */
 export async function openWithoutAsking(openWorkflow) {
-  isChecking = true;
+  isOpeningOwnWorkflow = true;
   try {
     await openWorkflow();
   } finally {
-    isChecking = false;
+    isOpeningOwnWorkflow = false;
   }
   await rememberStoryId();
 }
 
+/** Checks the workflow that has just opened, and withdraws any question about the one before. */
 export async function askBeforeJoiningStory() {
+  pendingCheck?.abort();
   const graph = new WorkflowGraph();
   const storyContext = graph.storyContext;
-  needsRecheck = isChecking;
-  if (isChecking || !storyContext) return;
-  isChecking = true;
+  pendingCheck = storyContext && !isOpeningOwnWorkflow ? new AbortController() : null;
+  if (!pendingCheck) return;
+  const { signal } = pendingCheck;
   try {
     const board = await callRoute("board", { story: storyContext.story });
-    if ((await isForeignWorkflow(graph, board)) && !needsRecheck)
-      await showJoinDialog(graph, storyContext.story, board);
+    signal.throwIfAborted();
+    if (await isForeignWorkflow(graph, board))
+      await showJoinDialog(graph, storyContext.story, board, signal);
   } catch (error) {
-    console.warn("AnimeGamer:", error.message); // a bad name, which Run and the panel explain
+    // A bad name is explained by Run and by the panel.
+    if (!signal.aborted) console.warn("AnimeGamer:", error.message);
   } finally {
-    isChecking = false;
+    if (!signal.aborted) pendingCheck = null;
   }
-  if (needsRecheck) await askBeforeJoiningStory();
 }
 
 /** Counts on from `name` to a free one. Its own number is dropped first, unless `keepsNumber`. */
@@ -71,7 +74,7 @@ async function isForeignWorkflow(graph, { id, branches }) {
   return Boolean(problem) || cards.some((card) => card.state !== "saved");
 }
 
-async function showJoinDialog(graph, name, board) {
+async function showJoinDialog(graph, name, board, signal) {
   const [newName, missingItems] = [await unusedStoryName(name), graph.missingDependencies()];
   const body = [
     element(
@@ -96,7 +99,7 @@ async function showJoinDialog(graph, name, board) {
     { label: t("Join my story"), value: true },
     { label: t("Start “{name}”", { name: newName }), primary: true },
   ];
-  if (await showDialog(t("Join your story?"), body, buttons)) {
+  if (await showDialog(t("Join your story?"), body, buttons, { signal })) {
     graph.storyId = board.id;
   } else {
     graph.setWidgets(graph.storyNode, { name: newName });
@@ -107,7 +110,7 @@ async function showJoinDialog(graph, name, board) {
 async function rememberStoryId() {
   const graph = new WorkflowGraph();
   const storyName = graph.storyContext?.story;
-  if (isChecking || storyName === undefined) return;
+  if (isCheckingWorkflow() || storyName === undefined) return;
   const { id } = await callRoute("board", { story: storyName }).catch(() => ({}));
   if (id) graph.storyId = id;
 }

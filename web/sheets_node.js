@@ -70,7 +70,7 @@ export function editSheetsJson(node) {
     { label: t("Cancel") },
     { label: t("Save"), primary: true, focused: false, action: save },
   ];
-  return showDialog(t("Sheets as JSON"), [input], buttons, "animegamer-json");
+  return showDialog(t("Sheets as JSON"), [input], buttons, { className: "animegamer-json" });
 }
 
 /** Puts a Sheets node between the workflow's Cast Sheets, if it has any, and all that take a cast. */

@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import uuid
 from io import BytesIO
 
 import openpyxl
@@ -15,6 +16,7 @@ from tests.host.panel import Panel
 from tests.lines import RUN, SLEEP, WAVE, lines
 
 MARKUP = "<img src=x onerror=crash()>"
+REMEMBERS_STORY_JS = "id => JSON.stringify(app.graph.serialize()).includes(id)"
 
 
 @pytest.fixture
@@ -239,6 +241,21 @@ def test_a_workflow_from_someone_else_asks_before_it_joins(panel, host, name, tm
     panel.type(RUN)
     panel.shows("wave", "run")
     assert clips(host, "from a friend") == 2
+
+
+def test_the_question_about_joining_goes_when_another_workflow_opens(panel, host, name):
+    panel.type(WAVE)
+    panel.shows("wave")
+    identifier = Story(host.story_folder(name)).store.index().id
+    panel.page.wait_for_function(REMEMBERS_STORY_JS, arg=identifier)
+    mine = panel.comfy.workflow()
+    theirs = json.dumps(mine).replace(identifier, "theirs")
+    panel.comfy.load(json.loads(theirs) | {"id": str(uuid.uuid4())})
+    expect(panel.dialog).to_contain_text("Join your story?")
+    panel.comfy.load(mine)
+    expect(panel.dialog).to_have_count(0)
+    panel.shows("wave")
+    assert panel.comfy.get("Story", "name") == name
 
 
 def test_a_story_with_no_workflow_reopens_as_it_was(panel, host, name):

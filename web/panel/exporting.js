@@ -163,7 +163,7 @@ export async function showExportDialog(editor) {
   editor.updates.addEventListener("update", showWarning);
   const body = [choices, warning, job.root, exportLink.root];
   const buttons = [{ label: t("Close") }, { label: t("Export"), primary: true, action: runExport }];
-  await showDialog(t("Export"), body, buttons, "animegamer-export");
+  await showDialog(t("Export"), body, buttons, { className: "animegamer-export" });
   editor.updates.removeEventListener("update", showWarning);
   job.cancel();
 }
