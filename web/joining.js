@@ -43,8 +43,9 @@ export async function askBeforeJoiningStory() {
   try {
     const board = await callRoute("board", { story: storyContext.story });
     signal.throwIfAborted();
-    if (await isForeignWorkflow(graph, board))
-      await showJoinDialog(graph, storyContext.story, board, signal);
+    const isForeign = await isForeignWorkflow(graph, board);
+    const hasSameName = graph.storyContext?.story === storyContext.story;
+    if (isForeign && hasSameName) await showJoinDialog(graph, storyContext.story, board, signal);
   } catch (error) {
     // A bad name is explained by Run and by the panel.
     if (!signal.aborted) console.warn("AnimeGamer:", error.message);
