@@ -46,6 +46,8 @@ _IS_KEPT = """async () => {
     .map((draft) => textOf(JSON.parse(draft.data)))
     .includes(textOf(app.graph.serialize()));
 }"""
+_IS_OFFERED_OR_OPEN = """(name) => document.title.includes(name) ||
+  document.querySelector("[data-testid=template-workflow-detail]")?.checkVisibility()"""
 _WINDOW = {"width": 1920, "height": 1080}
 
 
@@ -104,6 +106,7 @@ class Page:
         self.page.get_by_test_id(f"template-workflow-{name}").click()
         expect(self.page.get_by_test_id(f"template-workflow-{name}")).to_be_hidden()
         # ComfyUI first offers to download the models that a template names and it lacks.
+        self.page.wait_for_function(_IS_OFFERED_OR_OPEN, arg=name)
         offer = self.page.get_by_test_id("template-workflow-detail")
         if offer.is_visible():
             offer.get_by_role("button", name=re.compile("^(Just open|Open)$")).click()
