@@ -2,7 +2,7 @@ import { showDialog } from "../dialog.js";
 import { element } from "../dom.js";
 import { plural, t } from "../i18n.js";
 import { stillUrl } from "../server.js";
-import { isPending } from "./editor.js";
+import { isPending } from "./cards.js";
 
 export const otherBranches = (board) =>
   board.branches.filter(({ head: headId }) => headId !== board.head);

@@ -2,9 +2,9 @@ import { api } from "../../../scripts/api.js";
 import { app } from "../../../scripts/app.js";
 import { applyCardEdits, lastCardEditIdOf, setLastCardEditId } from "../card_edits.js";
 import { commaList, t } from "../i18n.js";
-import { syncPicks } from "../picks.js";
 import { callRoute, ServerUnreachable } from "../server.js";
 import { WorkflowGraph } from "../graph.js";
+import { isPending } from "./cards.js";
 import { UndoHistory } from "./history.js";
 import { askAboutLaterTurns } from "./later_turns.js";
 import { identifyOpenWorkflow, requireOpenWorkflow } from "./open_workflow.js";
@@ -222,26 +222,6 @@ export class StoryEditor {
       });
   }
 
-  /** `takeIndex` is among the selected card's takes of every stage. */
-  async pickTake(takeIndex) {
-    const { key, takes } = this.selectedCard;
-    this.history.add(await this.applyPickStep({ shot: key, takes: [takes[takeIndex]] }));
-  }
-
-  /** Makes a picture or a clip the picked take of the card that has this key. */
-  async addOwnTake(key, file) {
-    const index = this.board.cards.findIndex((card) => card.key === key);
-    const reverseStep = pickStepOf(this.board.cards[index]);
-    const query = new URLSearchParams({ story: this.storyName, shot: key, name: file.name });
-    this.addMessages({ note: t("Adding {file}…", { file: file.name }) });
-    const added = await callRoute(`add-take?${query}`, file, "application/octet-stream").finally(
-      () => this.addMessages({ note: "" }),
-    );
-    await this.#reloadBoard({ save: this.isEditable });
-    if (reverseStep.takes.length && !added.is_sound) this.history.add(reverseStep);
-    this.select(index);
-  }
-
   /** Takes one step in `direction`, which is "undo" or "redo". */
   stepHistory(direction) {
     return this.history?.step(direction, this);
@@ -275,30 +255,9 @@ export class StoryEditor {
     );
   }
 
-  /** Draws the selected turn as a "retake" or a "final". Pending shots are left out of the run. */
-  async drawAgain(inputName) {
-    const reverseStep = pickStepOf(this.selectedCard);
-    const firstPendingIndex = this.scriptCards.findIndex(isPending);
-    if (firstPendingIndex >= 0 && this.board.draws_alone)
-      return this.drawAlone({ [inputName]: String(this.selectedIndex + 1) });
-    const entries = this.scriptCards.slice(0, firstPendingIndex).map(({ id }) => ({ id }));
-    if (firstPendingIndex >= 0) await this.save(); // so that omitted shots keep their ids
-    const { text } = firstPendingIndex < 0 ? {} : await this.callRoute("edit", { entries });
-    await this.queueRender({ [inputName]: String(this.selectedIndex + 1), text });
-    this.history.add(reverseStep);
-  }
-
-  /** Draws the selected shot and no other. The options are those of `queueLoop`. */
-  async drawAlone(runOptions) {
-    await this.save();
-    const reverseStep = pickStepOf(this.selectedCard);
-    await this.queueRender({ ...runOptions, only: this.selectedIndex + 1 });
-    if (reverseStep.takes.length) this.history.add(reverseStep);
-  }
-
   /** Saves what the panel shows into the story's folder. */
   async save() {
-    if (this.isEditable && this.board !== this.#savedBoard) await this.#reloadBoard({ save: true });
+    if (this.isEditable && this.board !== this.#savedBoard) await this.reloadBoard({ save: true });
   }
 
   /**
@@ -331,18 +290,6 @@ export class StoryEditor {
     return reverseStep;
   }
 
-  /** Picks a shot's takes in order, and gives the step of history that reverses this. */
-  async applyPickStep({ shot, takes }) {
-    const index = this.board.cards.findIndex((card) => card.key === shot);
-    const reverseStep = index < 0 ? { shot, takes } : pickStepOf(this.board.cards[index]);
-    for (const { turn, index: take } of takes)
-      await callRoute("pick", { story: this.storyContext.story, shot, turn, take });
-    await syncPicks();
-    await this.#reloadBoard();
-    if (index >= 0) this.select(index);
-    return reverseStep;
-  }
-
   #currentScriptStep() {
     const { text, file } = this.storyContext;
     return { text, file, lastEdit: this.#lastEditId, selected: this.selectedIndex };
@@ -366,7 +313,7 @@ export class StoryEditor {
   }
 
   /** Loads the board in the middle of an action, which must not go on in another workflow. */
-  #reloadBoard(options) {
+  reloadBoard(options) {
     requireOpenWorkflow(this.workflowKey);
     return this.#loadBoard(options);
   }
@@ -439,14 +386,4 @@ export class StoryEditor {
       .finally(this.#onChange);
     return this.#jobQueue;
   }
-}
-
-export const isPending = (card) => card.state === "pending";
-export const isContinuation = (card) => card?.cells.transition === "continue";
-
-/** The step of history that restores a card's pick at each stage, and last the one on show. */
-function pickStepOf({ key, takes, picked }) {
-  const otherPicks = takes.filter((take, index) => take.is_stage_pick && index !== picked);
-  const picks = picked === null ? [] : [...otherPicks, takes[picked]];
-  return { shot: key, takes: picks.map(({ turn, index }) => ({ turn, index })) };
 }

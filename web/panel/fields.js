@@ -2,8 +2,8 @@ import { element } from "../dom.js";
 import { t } from "../i18n.js";
 import { isComposingIn } from "../ime.js";
 import { cellLabel } from "../server_text.js";
+import { isContinuation } from "./cards.js";
 import { draftsOf, limitNativeUndo } from "./drafts.js";
-import { isContinuation } from "./editor.js";
 
 // `steers` marks a cell that steers a continued shot, so that editing it draws the shot again.
 const cardFields = () => [

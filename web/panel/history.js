@@ -1,4 +1,5 @@
 import { applySheetsStep } from "./cast_edits.js";
+import { applyPickStep } from "./takes.js";
 
 const MAX_STEPS = 50;
 
@@ -36,7 +37,7 @@ export class UndoHistory {
     const step = this.#stacks[direction].at(-1);
     let reverseStep;
     if (step.sheets) reverseStep = applySheetsStep(editor, step);
-    else if (step.takes) reverseStep = await editor.applyPickStep(step);
+    else if (step.takes) reverseStep = await applyPickStep(editor, step);
     else reverseStep = await editor.applyScriptStep(step);
     this.#stacks[direction].pop();
     this.#stacks[direction === "undo" ? "redo" : "undo"].push(reverseStep);

@@ -1,7 +1,7 @@
 import { element, iconButton } from "../dom.js";
 import { t } from "../i18n.js";
 import { callRoute } from "../server.js";
-import { isPending } from "./editor.js";
+import { isPending } from "./cards.js";
 import { FigureHandle, NO_ADJUSTMENT } from "./layout_figure.js";
 import { pickedTakeOf, showsLoopTake } from "./stage_takes.js";
 

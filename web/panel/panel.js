@@ -22,6 +22,7 @@ import { LivePlayer } from "./live.js";
 import { QuestionView } from "./question.js";
 import { ReplyBox } from "./reply.js";
 import { reviewShotList } from "./review.js";
+import { pickTake } from "./takes.js";
 import { TurnViewer } from "./viewer.js";
 import { stageTools } from "./stage_tools.js";
 import { StageSwitch } from "./stages.js";
@@ -279,7 +280,7 @@ export class PlayPanel {
       );
     if (tool) return () => this.#useTool(tool);
     if (/^[1-9]$/.test(key) && editor.selectedCard?.takes[key - 1])
-      return () => editor.runAction(() => editor.pickTake(key - 1));
+      return () => editor.runAction(() => pickTake(editor, key - 1));
     return {
       arrowleft: () => editor.select(editor.selectedIndex - 1),
       arrowright: () => editor.select(editor.selectedIndex + 1),

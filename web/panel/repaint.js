@@ -1,6 +1,7 @@
 import { app, ComfyApp } from "../../../scripts/app.js";
 import { t } from "../i18n.js";
 import { requireOpenWorkflow } from "./open_workflow.js";
+import { drawAlone } from "./takes.js";
 
 /** Opens ComfyUI's mask editor on the selected shot's still. Saving there repaints the mask. */
 export async function repaintShot(editor) {
@@ -16,7 +17,7 @@ export async function repaintShot(editor) {
       const index = editor.board.cards.findIndex((card) => card.key === key);
       if (index < 0) throw new Error(t("That shot is no longer in the script."));
       editor.select(index);
-      return editor.drawAlone({ mask: [subfolder, filename].filter(Boolean).join("/") });
+      return drawAlone(editor, { mask: [subfolder, filename].filter(Boolean).join("/") });
     }),
   );
 }

@@ -1,5 +1,5 @@
 import { t } from "../i18n.js";
-import { isPending } from "./editor.js";
+import { isPending } from "./cards.js";
 
 export const STAGES = ["layout", "still", "clip"];
 const stageName = (stage) => ({ layout: t("Layout"), still: t("Still"), clip: t("Clip") })[stage];

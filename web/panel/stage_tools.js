@@ -3,6 +3,7 @@ import { t } from "../i18n.js";
 import { repaintShot } from "./repaint.js";
 import { SOUND_SUFFIXES } from "./sound.js";
 import { drawShotAtStage } from "./stages.js";
+import { addOwnTake } from "./takes.js";
 
 const RARE_SUFFIXES = [".mkv", ".mov", ".avi", ".wmv", ".flv", ".mxf", ".psd"];
 
@@ -20,7 +21,7 @@ export const stageTools = () => [
     run(editor) {
       const { key } = editor.selectedCard;
       chooseFile(["image/*", "video/*", ...RARE_SUFFIXES, ...SOUND_SUFFIXES].join(), (file) =>
-        editor.runAction(() => editor.addOwnTake(key, file)),
+        editor.runAction(() => addOwnTake(editor, key, file)),
       );
     },
   },
@@ -63,7 +64,7 @@ export function acceptDroppedTakes(editor, target, cardOf) {
     if (!card || !files.length) return;
     event.preventDefault();
     event.stopPropagation(); // or ComfyUI would open the file as a workflow
-    for (const file of files) editor.runAction(() => editor.addOwnTake(card.key, file));
+    for (const file of files) editor.runAction(() => addOwnTake(editor, card.key, file));
   });
 }
 

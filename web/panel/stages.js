@@ -2,8 +2,9 @@ import { app } from "../../../scripts/app.js";
 import { showDialog } from "../dialog.js";
 import { element } from "../dom.js";
 import { t } from "../i18n.js";
+import { isPending } from "./cards.js";
 import { hasChangedStill, showsLoopTake, STAGES } from "./stage_takes.js";
-import { isPending } from "./editor.js";
+import { drawAlone } from "./takes.js";
 import { openTemplate } from "./templates.js";
 
 const stageLabel = (stage) =>
@@ -76,7 +77,7 @@ export async function drawShotAtStage(editor, stage) {
     // Otherwise the run draws the shot's first take at this stage, or picks the one that it has.
     const isRetake =
       !isPending(card) && (showsLoopTake(card) || (stage === "clip" && hasChangedStill(card)));
-    return editor.drawAlone({ retake: isRetake ? String(index + 1) : "" });
+    return drawAlone(editor, { retake: isRetake ? String(index + 1) : "" });
   };
   if (board.stage === stage && (stage !== "clip" || board.animates_stills)) return drawShot();
   if (!(await openStage(editor, stage))) return;

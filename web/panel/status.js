@@ -2,7 +2,7 @@ import { bulletList } from "../dialog.js";
 import { element } from "../dom.js";
 import { plural, t } from "../i18n.js";
 import { callRoute } from "../server.js";
-import { isPending } from "./editor.js";
+import { isPending } from "./cards.js";
 import { startStory } from "./library.js";
 import { chooseShotList } from "./review.js";
 import { chooseScenario, startScenario } from "./scenarios.js";

@@ -2,7 +2,7 @@ import { element } from "../dom.js";
 import { commaList, t } from "../i18n.js";
 import { stillUrl } from "../server.js";
 import { otherBranches } from "./branches.js";
-import { isContinuation, isPending } from "./editor.js";
+import { isContinuation, isPending } from "./cards.js";
 import {
   hasChangedStill,
   pickedTakeOf,

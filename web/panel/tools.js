@@ -1,5 +1,6 @@
 import { t } from "../i18n.js";
-import { isContinuation, isPending } from "./editor.js";
+import { isContinuation, isPending } from "./cards.js";
+import { drawAgain } from "./takes.js";
 
 const selectedShotIndex = (editor) => editor.selectedIndex - editor.firstScriptCardIndex;
 const isInScript = (editor) => editor.isEditable && editor.selectedCard?.in_script;
@@ -51,7 +52,7 @@ function toggleTransition(editor) {
 
 /** Draws a stale shot again: by unlocking it if it is locked, and otherwise with a retake. */
 export function redrawStaleShot(editor) {
-  if (!editor.selectedCard.locked) return editor.drawAgain("retake");
+  if (!editor.selectedCard.locked) return drawAgain(editor, "retake");
   return setCells(editor, { lock: "" }, { draw: true });
 }
 
@@ -74,7 +75,7 @@ export const turnTools = () => [
     hint: t("Draw another take of this shot. Its earlier takes are kept."),
     shortcut: "R",
     isEnabled: hasTake,
-    run: (editor) => editor.drawAgain("retake"),
+    run: (editor) => drawAgain(editor, "retake"),
   },
   {
     icon: "star",
@@ -84,7 +85,7 @@ export const turnTools = () => [
     shortcut: "F",
     isEnabled: (editor) =>
       hasTake(editor) && editor.graph.hasDecoder && pickedTake(editor).quality !== "reference",
-    run: (editor) => editor.drawAgain("final"),
+    run: (editor) => drawAgain(editor, "final"),
   },
   {
     icon: "lock",

@@ -2,13 +2,14 @@ import { element, iconButton } from "../dom.js";
 import { commaList, t } from "../i18n.js";
 import { stillUrl } from "../server.js";
 import { takeDetail } from "../server_text.js";
-import { isPending } from "./editor.js";
+import { isPending } from "./cards.js";
 import { CardFields } from "./fields.js";
 import { hasChangedStill, showsLoopTake, takeName } from "./stage_takes.js";
 import { stageTools } from "./stage_tools.js";
 import { drawShotAtStage } from "./stages.js";
 import { CardPrompts } from "./prompt.js";
 import { SoundNotice } from "./sound.js";
+import { pickTake } from "./takes.js";
 import { redrawStaleShot, turnTools } from "./tools.js";
 
 /** The selected turn's tools, takes and words. */
@@ -151,7 +152,7 @@ export class TurnEditor {
       {
         ariaLabel: name,
         title: commaList(details.filter(Boolean)),
-        onclick: () => editor.runAction(() => editor.pickTake(index)),
+        onclick: () => editor.runAction(() => pickTake(editor, index)),
       },
       element("img", { src: stillUrl(editor.storyContext.story, file), alt: "", loading: "lazy" }),
       `${name}${quality === "reference" ? " ★" : ""}`,
