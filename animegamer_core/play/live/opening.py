@@ -32,8 +32,8 @@ class LiveOpening:
         (turn,) = story.turns(last=1)
         if not turn.representation:
             raise AnimeGamerError(
-                "Live play can't go on from this turn, because it was recorded with no shot. "
-                "Connect the 'shot' input of Record Turn, and play the turn again."
+                "Live play can't go on from this turn, because Record Turn saved it without the "
+                "predicted shot. Connect that node's 'shot' input, and play the turn again."
             )
         saved = read_representation(story.store.path(turn.representation))
         world.check_representation(
