@@ -78,6 +78,8 @@ def test_the_animatic_pauses_for_a_note_and_its_track_follows_the_panels_width(p
     panel.field("Duration").fill("500")
     panel.field("Duration").press("Enter")
     comfy.waits_for_script("Duration: 500")
+    # The board follows the script. Until then, a short film would play on into the next shot.
+    expect(panel.button("Undo")).to_be_enabled()
     play = panel.button("Play the story through")
     play.click()
     expect(panel.root.locator(".animegamer-animatic")).to_be_visible()

@@ -33,6 +33,8 @@ def open_cast(comfy, prompt):
     comfy.load(comfy.workflow_of(prompt))
     comfy.hide_nodes()
     panel = Panel(comfy)
+    # The panel opens with the story that it last showed, which may have the same cards and cast.
+    expect(panel.button("Stories")).to_have_text(prompt["story"]["inputs"]["name"])
     expect(panel.cards).to_have_count(3)
     panel.button("Cast").click()
     return panel
@@ -233,8 +235,8 @@ def test_a_workflow_of_cast_sheet_nodes_is_shown_and_gains_a_sheets_node(comfy, 
     expect(panel.cards.last.locator("img")).to_be_visible()
     assert [each["name"] for each in written(comfy)["characters"]] == ["Bolt", "Nao"]
     panel.button("Stills").click()
-    expect(panel.button("Sheet of Bolt")).to_be_visible()
     expect(panel.button("Stills")).to_have_attribute("aria-pressed", "true")
+    expect(panel.button("Sheet of Bolt")).to_be_visible()
     assert [each["name"] for each in written(comfy)["characters"]] == ["Nao"]
 
 

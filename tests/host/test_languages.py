@@ -93,6 +93,7 @@ def look_through_board(panel):
     expect(panel.dialog.get_by_role("cell", name=panel.t["changed"])).to_be_visible()
     panel.photograph(f"{panel.language} review")
     panel.answer("Cancel")
+    expect(panel.dialog).to_have_count(0)  # A closed dialog stays in the page until the next frame.
 
 
 def test_the_page_opens_in_its_language_and_follows_a_change(chinese_page, name):

@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 from PIL import Image
+from playwright.sync_api import expect
 
 from animegamer_core.media.video import read_video
 from tests.host.graphs import node, ours
@@ -30,7 +31,7 @@ def test_the_template_runs_as_it_is(comfy, host):
     frames = read_video(next((host.base / "output/motion").glob("*.mp4")))
     assert frames.shape == (64, 512, 512, 3)
     assert 0.005 < (frames.max(-1) > 60).mean() < 0.1
-    assert "Non-commercial" in comfy.page.locator(".animegamer-notes").first.inner_text()
+    expect(comfy.page.locator(".animegamer-notes").first).to_contain_text("Non-commercial")
 
 
 def test_a_saved_motion_loads_and_the_host_reads_its_keypoints(host):
