@@ -47,8 +47,8 @@ class PanelDirector(ReadsPicks, io.ComfyNode):
                     "card_count",
                     min=0,
                     max=10**6,
-                    tooltip="How many of the Play panel's shots come before the command. The panel "
-                    "fills this in.",
+                    tooltip="Where in the story the sentence that was typed in the Play panel "
+                    "belongs, as the number of shots before it. The panel fills this in.",
                 ),
                 io.String.Input(
                     "command",

@@ -4,6 +4,7 @@ What shapes can't tell comes from a config.json beside the checkpoint, or else i
 released it.
 """
 
+import json
 import math
 import re
 from dataclasses import dataclass
@@ -99,10 +100,12 @@ def latent_shape(
         latent.width // patch
     )
     if (position_count := shapes["patch_embed.pos_embedding"][1]) != token_count:
+        example = {f"latent_{side}": getattr(latent, side) for side in sides}
         raise AnimeGamerError(
-            f"{shapes.source_name} is for another clip size than Tencent released: it has "
-            f"{position_count:,} positions, not {token_count:,}. Beside its 'latest' file, put a "
-            "config.json that gives its latent_frames, latent_height and latent_width."
+            f"{shapes.source_name} draws clips of another size than Tencent's own model does "
+            f"(it has {position_count:,} positions, not {token_count:,}). Ask whoever trained it "
+            "for the size of its latents. Then save a config.json in the folder that holds its "
+            f"file named 'latest', written like this: {json.dumps(example)}"
         )
     return latent
 
