@@ -10,6 +10,7 @@ from safetensors.torch import load_file, save_file
 
 from animegamer_core.errors import AnimeGamerError
 from animegamer_core.media.video import read_video
+from animegamer_core.models.live_net import LiveNet
 from animegamer_core.play.live.decoder_frames import DecoderFrames
 from animegamer_core.play.live.opening import LiveOpening, with_remembered_outfit
 from animegamer_core.play.live.scene import LiveScene
@@ -159,6 +160,17 @@ def test_only_frames_after_the_first_key_are_saved_with_keys(starter, runtime, t
         {"transition": "continue", "keys": "left x2, wait x4"},
         {"transition": "continue", "keys": "wait x6", "event": "rain"},
     ]
+
+
+def test_a_frame_takes_two_passes_and_only_one_under_a_key(starter, runtime, tmp_path, monkeypatch):
+    opening = LiveOpening.from_sentence(starter, Story(tmp_path), WAVE, runtime)
+    source = open_frame_source(starter, opening, LiveSettings(), 0, runtime)
+    passes, forward = [], LiveNet.forward
+    monkeypatch.setattr(LiveNet, "forward", lambda *inputs: passes.append(1) or forward(*inputs))
+    for key, pass_count in (("", 2), ("left", 1), ("wait", 1)):
+        passes.clear()
+        source.next_frames(key)
+        assert len(passes) == pass_count
 
 
 def test_stopping_at_once_saves_a_whole_shot(starter, runtime, tmp_path):
