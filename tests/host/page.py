@@ -94,7 +94,9 @@ class Page:
 
     def _wait_until_ready(self):
         self.page.wait_for_function(
-            "window.app?.extensionManager && 'AnimeGamerStory' in LiteGraph.registered_node_types",
+            # The spinner goes once the workflow that the page starts with has loaded.
+            """window.app?.extensionManager?.spinner === false &&
+                 "AnimeGamerStory" in LiteGraph.registered_node_types""",
             polling=200,
             timeout=120_000,
         )

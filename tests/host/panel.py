@@ -9,7 +9,7 @@ class Panel:
         self.root = self.page.locator(".animegamer-panel")
         self.cards = self.root.get_by_role("listbox", name="Turns").get_by_role("option")
         self.box = self.root.get_by_role("textbox", name="What happens next?")
-        self.dialog = self.page.locator(".animegamer-dialog")
+        self.dialog = self.page.locator(".animegamer-dialog[open]")
         self.branches = self.root.get_by_role("group", name="Branches").get_by_role("button")
         self.open()
 
@@ -28,6 +28,7 @@ class Panel:
         if not self.root.is_visible():
             self.page.get_by_role("button", name="Play an AnimeGamer story").click()
         expect(self.root).to_be_visible()
+        expect(self.root).to_have_attribute("aria-busy", "false")
 
     def button(self, name):
         return self.root.get_by_role("button", name=name, exact=True)

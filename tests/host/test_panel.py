@@ -17,6 +17,14 @@ from tests.lines import RUN, SLEEP, WAVE, lines
 
 MARKUP = "<img src=x onerror=crash()>"
 REMEMBERS_STORY_JS = "id => JSON.stringify(app.graph.serialize()).includes(id)"
+OPENING_OPACITY_JS = """(tabButton) => new Promise((resolve) => {
+  const observer = new MutationObserver(() => {
+    const content = document.querySelector(".animegamer-panel > *");
+    if (content) observer.disconnect(), resolve(getComputedStyle(content).opacity);
+  });
+  observer.observe(document.body, { childList: true, subtree: true });
+  tabButton.click();
+})"""
 
 
 @pytest.fixture
@@ -256,6 +264,18 @@ def test_the_question_about_joining_goes_when_another_workflow_opens(panel, host
     expect(panel.dialog).to_have_count(0)
     panel.shows("wave")
     assert panel.comfy.get("Story", "name") == name
+
+
+def test_a_reopened_panel_never_shows_another_workflows_story(panel, name):
+    panel.type(WAVE)
+    panel.shows("wave")
+    tab_button = panel.page.get_by_role("button", name="Play an AnimeGamer story")
+    tab_button.click()
+    expect(panel.root).to_have_count(0)
+    panel.comfy.command("Comfy.NewBlankWorkflow")
+    assert tab_button.evaluate(OPENING_OPACITY_JS) == "0"
+    expect(panel.button("Start a story")).to_be_visible()
+    expect(panel.root.locator("> *").first).to_have_css("opacity", "1")
 
 
 def test_a_story_with_no_workflow_reopens_as_it_was(panel, host, name):

@@ -119,6 +119,11 @@ export class StoryEditor {
     this.#onChange();
   }
 
+  /** Resolves once the actions and refreshes that are queued by now have ended. */
+  get jobsFinished() {
+    return this.#jobQueue;
+  }
+
   followWorkflow() {
     if (this.#boardIsStale()) this.refresh();
   }

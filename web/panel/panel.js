@@ -157,7 +157,10 @@ export class PlayPanel {
       this.#editor.followWorkflow();
       this.#autoDraw.followBoard();
     }, POLL_MS);
+    // Another workflow may have been opened while the panel was closed.
+    this.root.ariaBusy = String(!this.#editor.showsOpenWorkflow);
     this.#editor.refresh();
+    this.#editor.jobsFinished.then(() => (this.root.ariaBusy = "false"));
     this.#editor.runTracker.catchUp().then(() => this.#renderProgress());
     this.#viewer.setCovered(false);
   }
