@@ -8,7 +8,7 @@ import { draftsOf, limitNativeUndo } from "./drafts.js";
 // `steers` marks a cell that steers a continued shot, so that editing it draws the shot again.
 const cardFields = () => [
   { cell: "keys", steers: true, tag: "input", placeholder: t("Such as: right x6, jump") },
-  { cell: "event", steers: true, tag: "input", placeholder: t("Such as: rain") },
+  { cell: "event", steers: true, tag: "input", placeholder: t("weather") },
   { cell: "dialogue", tag: "textarea", rows: 1, placeholder: t("What is said") },
   { cell: "duration", tag: "input", inputMode: "decimal", placeholder: t("seconds") },
   { cell: "notes", tag: "textarea", rows: 1, placeholder: t("Notes to print on the storyboard") },
