@@ -8,14 +8,17 @@ import torch
 from torch import Tensor
 
 from ..errors import AnimeGamerError, quoted
+from ..media.flow import subject_displacements
 from ..media.pictures import Pixels, resize
 from ..media.takes import take_frames
 from ..models.instruct_net import ControlSignals
 from ..sampling.plans import SamplingPlan
 from ..script.ids import derived_seed
+from ..script.keys import WAIT
 from ..story.story import Story
 from ..weights.control_network import control_network
 from ..weights.lora.character import backdrops_to_lay
+from ..weights.spec import WorldSpec
 from ..weights.world import World
 from . import decode
 from .conditions import ControlBranch, DenoiserConditions, DrawnClip
@@ -31,6 +34,8 @@ from .signals import (
 from .steering import Steering
 
 DrawFunction = Callable[[DenoiserConditions, int], DrawnClip]  # draws a whole clip from a seed
+
+_MIN_TRAVEL_SHARE = 0.015  # of the frame's width, from one frame to the next
 
 
 def continue_clip(
@@ -49,12 +54,13 @@ def continue_clip(
             f"The clips of the world {quoted(spec.name)} are too short for one shot to continue "
             "from another. Set this shot's transition to 'cut', or use a world with longer clips."
         )
-    runs = steering.checked(world).split_into_runs(spec.new_frame_count)
+    steering = steering.checked(world)
+    if not conditions.solos and any(character.is_person for character in conditions.characters):
+        steering = _keeping_lora_look(steering, _context_frames(spec, previous_frames))
+    runs = steering.split_into_runs(spec.new_frame_count)
     for run_index, (run_steering, keep_count) in enumerate(runs):
         # The frames are encoded again, since a clip's last latents can't serve as another's first.
-        context_frames = at_native_size(
-            spec, last_frames(previous_frames, spec.context_frame_count)
-        )
+        context_frames = _context_frames(spec, previous_frames)
         backdrops = backdrops_to_lay(conditions.characters)
         drawn_frames = backdrops.into_stand_in(context_frames) if backdrops else context_frames
         context_latents = encode_frames(world, drawn_frames, runtime)
@@ -85,6 +91,27 @@ def last_take_frames(story: Story, world: World) -> Pixels:
     pictures = take_frames(story.store.path(take.file))
     frames = np.stack([resize(picture, *world.spec.frame_size) for picture in pictures])
     return last_frames(frames, world.spec.context_frame_count)
+
+
+def _context_frames(spec: WorldSpec, previous_frames: Pixels) -> Pixels:
+    return at_native_size(spec, last_frames(previous_frames, spec.context_frame_count))
+
+
+def _keeping_lora_look(steering: Steering, context_frames: Pixels) -> Steering:
+    """Returns the steering for a lone LoRA character.
+
+    Where keys don't say what to do, a control model may draw one of the cast that it was trained
+    on in their place, above all in a jump.
+    """
+    if steering.key_presses or steering.guide is not None or not steering.control_model:
+        return steering
+    min_travel = _MIN_TRAVEL_SHARE * context_frames.shape[2]
+    if any(abs(x) >= min_travel for x, _ in subject_displacements(context_frames)):
+        return steering  # With no control model, they would start again from where a new clip does.
+    if not steering.event:
+        return Steering()
+    can_stand_still = WAIT in steering.control_model.metadata.keys
+    return replace(steering, key_presses=(WAIT,)) if can_stand_still else steering
 
 
 def _control_branch(

@@ -15,6 +15,7 @@ from animegamer_core.play.decode import choose_plan, motion_conditions
 from animegamer_core.play.predict import predict_turn
 from animegamer_core.play.steering import Steering
 from animegamer_core.starter.costumes import CAST
+from animegamer_core.starter.lora_characters import LORA_COSTUMES
 from animegamer_core.starter.steered_footage import training_scene
 from animegamer_core.starter.steering import FrameState, SteeredFigure, draw_frame_states
 from animegamer_core.starter.tracker import (
@@ -26,11 +27,12 @@ from animegamer_core.starter.tracker import (
 from animegamer_core.story.story import Story
 from animegamer_core.weights.control import ControlModel, bundled_control
 from animegamer_core.weights.control_network import new_control_network, save_control
+from animegamer_core.weights.lora.character_file import CHARACTERS_FOLDER, load_character
 from tests.lines import WAVE
 
 
-def first_clip_and_continuer(world, runtime, folder):
-    turn = predict_turn(world, Story(folder), WAVE, runtime)
+def first_clip_and_continuer(world, runtime, folder, sentence=WAVE):
+    turn = predict_turn(world, Story(folder), sentence, runtime)
     conditions = motion_conditions(world, turn.representation, 3, runtime)
     draw = make_draw_function(world, choose_plan(world, "draft"), runtime)
     first = draw(conditions, 0).frames
@@ -53,6 +55,26 @@ def test_the_starter_obeys_keys_events_and_guides_and_holds_up(command):
     assert scores["jump_at_joins"] <= 1.5
     assert 0 < scores["subject_consistency"] < 1 > scores["motion_smoothness"]
     assert scores["frechet_distance_dinov2_small"] > 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["Hazel", "Pip"])
+@pytest.mark.parametrize(
+    ("action", "event"), [("jumps", ""), ("jumps", "nightfall"), ("dances", ""), ("runs", "")]
+)
+def test_a_lora_character_goes_on_as_themselves_from_where_they_stand(
+    starter, runtime, tmp_path, name, action, event
+):
+    character = load_character(CHARACTERS_FOLDER / f"{name}.safetensors", starter)
+    first, continue_with = first_clip_and_continuer(
+        starter.with_character(character), runtime, tmp_path, f"{name} {action} on the beach"
+    )
+    frames = first[-1], *continue_with(Steering(bundled_control(starter), event=event))
+    assert detect_setting(frames[-1]).time_of_day == ("night" if event else "day")
+    before, *after = (locate_figure(frame, LORA_COSTUMES[name], "") for frame in frames)
+    # One of the starter's cast in their place would match under half of the pixels.
+    assert min(figure.match_share for figure in after) >= 0.65
+    assert abs(after[0].placement.centre_x - before.placement.centre_x) <= 8
 
 
 def test_strength_0_and_a_new_branch_each_equal_no_control(starter, runtime, tmp_path):
