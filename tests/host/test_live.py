@@ -77,6 +77,8 @@ def test_a_scene_is_played_live_by_keyboard(comfy, host, name):
     assert "right x" in " ".join(turn.shot.fields.get("keys", "") for turn in turns)
     assert "nightfall" in [turn.shot.fields.get("event") for turn in turns]
     assert max(map(len, takes(host, name))) <= 33
+    stamina_line = panel.root.locator(".animegamer-chart [data-stat=stamina]")
+    assert len(set(stamina_line.get_attribute("points").split())) == len(turns)
 
     panel.type("she dances")
     panel.shows("wave", *["locked"] * (len(turns) - 1), "dance")

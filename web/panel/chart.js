@@ -20,11 +20,14 @@ export class StatChart {
 
   render(cards, selectedIndex, leadName) {
     const turnWidth = 100 / cards.length;
-    const statPoints = cards.flatMap((card, index) =>
-      card.state === "saved" && card.turn.stats?.lead === leadName
-        ? [{ x: (index + 0.5) * turnWidth, values: card.turn.stats.values }]
-        : [],
-    );
+    let stats; // A turn with none of its own, as from live play, keeps those of the turn before.
+    const statPoints = cards.flatMap((card, index) => {
+      if (card.state !== "saved") return [];
+      stats = card.turn.stats ?? stats;
+      return stats?.lead === leadName
+        ? [{ x: (index + 0.5) * turnWidth, values: stats.values }]
+        : [];
+    });
     const statLine = (name) => {
       const points = statPoints
         .filter(({ values }) => name in values)
