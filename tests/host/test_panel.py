@@ -17,10 +17,10 @@ from tests.lines import RUN, SLEEP, WAVE, lines
 
 MARKUP = "<img src=x onerror=crash()>"
 REMEMBERS_STORY_JS = "id => JSON.stringify(app.graph.serialize()).includes(id)"
-OPENING_OPACITY_JS = """(tabButton) => new Promise((resolve) => {
+OPENING_POINTER_EVENTS_JS = """(tabButton) => new Promise((resolve) => {
   const observer = new MutationObserver(() => {
     const content = document.querySelector(".animegamer-panel > *");
-    if (content) observer.disconnect(), resolve(getComputedStyle(content).opacity);
+    if (content) observer.disconnect(), resolve(getComputedStyle(content).pointerEvents);
   });
   observer.observe(document.body, { childList: true, subtree: true });
   tabButton.click();
@@ -266,16 +266,16 @@ def test_the_question_about_joining_goes_when_another_workflow_opens(panel, host
     assert panel.comfy.get("Story", "name") == name
 
 
-def test_a_reopened_panel_never_shows_another_workflows_story(panel, name):
+def test_a_reopened_panel_takes_no_clicks_on_another_workflows_story(panel, name):
     panel.type(WAVE)
     panel.shows("wave")
     tab_button = panel.page.get_by_role("button", name="Play an AnimeGamer story")
     tab_button.click()
     expect(panel.root).to_have_count(0)
     panel.comfy.command("Comfy.NewBlankWorkflow")
-    assert tab_button.evaluate(OPENING_OPACITY_JS) == "0"
+    assert tab_button.evaluate(OPENING_POINTER_EVENTS_JS) == "none"
     expect(panel.button("Start a story")).to_be_visible()
-    expect(panel.root.locator("> *").first).to_have_css("opacity", "1")
+    expect(panel.root.locator("> *").first).to_have_css("pointer-events", "auto")
 
 
 def test_a_story_with_no_workflow_reopens_as_it_was(panel, host, name):
