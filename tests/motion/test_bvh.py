@@ -196,7 +196,7 @@ def test_limbs_are_found_under_other_names_or_the_lack_is_explained(walk, path):
     renamed = replace(walk.skeleton, names=tuple(map(mixamo, walk.skeleton.names)))
     assert anatomy_of(renamed) == anatomy_of(walk.skeleton)
     path.write_text(ARM)
-    with pytest.raises(AnimeGamerError, match="no left foot"):
+    with pytest.raises(AnimeGamerError, match="Can't find the skeleton's left foot"):
         keypoints(read_bvh(path), Camera())
     with pytest.raises(AnimeGamerError, match="has another skeleton"):
         mapped_to_skeleton(read_bvh(path), walk.skeleton, "It")
