@@ -18,7 +18,6 @@ from ..script.keys import WAIT
 from ..story.story import Story
 from ..weights.control_network import control_network
 from ..weights.lora.character import backdrops_to_lay
-from ..weights.spec import WorldSpec
 from ..weights.world import World
 from . import decode
 from .conditions import ControlBranch, DenoiserConditions, DrawnClip
@@ -55,12 +54,12 @@ def continue_clip(
             "from another. Set this shot's transition to 'cut', or use a world with longer clips."
         )
     steering = steering.checked(world)
+    context_frames = at_native_size(spec, last_frames(previous_frames, spec.context_frame_count))
     if not conditions.solos and any(character.is_person for character in conditions.characters):
-        steering = _keeping_lora_look(steering, _context_frames(spec, previous_frames))
+        steering = _keeping_lora_look(steering, context_frames)
     runs = steering.split_into_runs(spec.new_frame_count)
     for run_index, (run_steering, keep_count) in enumerate(runs):
         # The frames are encoded again, since a clip's last latents can't serve as another's first.
-        context_frames = _context_frames(spec, previous_frames)
         backdrops = backdrops_to_lay(conditions.characters)
         drawn_frames = backdrops.into_stand_in(context_frames) if backdrops else context_frames
         context_latents = encode_frames(world, drawn_frames, runtime)
@@ -73,7 +72,8 @@ def continue_clip(
         )
         clip = draw(run_conditions, derived_seed(seed, run_index) if run_index else seed)
         new_frames_by_run.append(clip.frames[spec.context_frame_count :][:keep_count])
-        previous_frames = np.concatenate([context_frames, new_frames_by_run[-1]])
+        recent_frames = np.concatenate([context_frames, new_frames_by_run[-1]])
+        context_frames = last_frames(recent_frames, spec.context_frame_count)
     return DrawnClip(np.concatenate(new_frames_by_run), clip.approximations)
 
 
@@ -91,10 +91,6 @@ def last_take_frames(story: Story, world: World) -> Pixels:
     pictures = take_frames(story.store.path(take.file))
     frames = np.stack([resize(picture, *world.spec.frame_size) for picture in pictures])
     return last_frames(frames, world.spec.context_frame_count)
-
-
-def _context_frames(spec: WorldSpec, previous_frames: Pixels) -> Pixels:
-    return at_native_size(spec, last_frames(previous_frames, spec.context_frame_count))
 
 
 def _keeping_lora_look(steering: Steering, context_frames: Pixels) -> Steering:
