@@ -237,7 +237,7 @@ function controlsHint(keys, takesEvents, usesDecoder) {
     t("Arrows or WASD move."),
     keys.includes("jump") && t("Space jumps."),
     takesEvents && t("Enter types an event."),
-    t("All of it is kept as shots, until Escape stops it."),
+    t("Escape stops, and what you played is kept as shots."),
     t("A gamepad works too."),
     usesDecoder && t("No live model knows this scene, so keys take longer to show."),
   ];
